@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from nbval.kernel import RunningKernel
 
-from labkit.authoring.outputs import reproducible_environment
+from labtools.build.outputs import reproducible_environment
 
 ROOT = Path(__file__).parent
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-from labkit import servers
+from labengine import processes
 
 
 class Row(NamedTuple):
@@ -21,6 +21,6 @@ def seconds(action: Callable[[], object]) -> float:
 
 def megabytes(server_name: str) -> float:
     """The resident memory of a running server, with all its processes."""
-    server = servers.find(server_name)
+    server = processes.find(server_name)
     assert server
     return sum(process.memory_info().rss for process in server.processes()) / 1e6

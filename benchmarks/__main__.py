@@ -8,8 +8,9 @@ import traceback
 from importlib import import_module
 
 import benchmarks
-from labkit import paths, servers
-from labkit.authoring.outputs import reproducible_environment
+from labengine import processes
+from labkit import paths
+from labtools.build.outputs import reproducible_environment
 
 
 def main() -> None:
@@ -34,7 +35,7 @@ def main() -> None:
                 traceback.print_exc()
                 failed.append(subject)
             finally:
-                servers.stop_all()
+                processes.stop_all()
     if failed:
         sys.exit(f"These did not finish: {', '.join(failed)}")
 

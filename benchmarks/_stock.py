@@ -8,8 +8,8 @@ from typing import Any
 
 import boto3
 
-from labkit import servers
-from labkit.servers import Launch, Recipe, Server
+from labengine import processes
+from labengine.processes import Launch, Recipe, Server
 
 
 def launch(server: Server) -> Launch:
@@ -17,18 +17,18 @@ def launch(server: Server) -> Launch:
     return Launch([sys.executable, "-P", __file__], environment)
 
 
-STOCK = Recipe("stock", ["aws"], launch, lambda server: servers.listening(server.ports["aws"]))
+STOCK = Recipe("stock", ["aws"], launch, lambda server: processes.listening(server.ports["aws"]))
 
 
 def stock_clients() -> Callable[[str], Any]:
-    endpoint = f"http://127.0.0.1:{servers.ensure(STOCK).ports['aws']}"
+    endpoint = f"http://127.0.0.1:{processes.ensure(STOCK).ports['aws']}"
     return partial(
         boto3.Session("test", "test", region_name="us-east-1").client, endpoint_url=endpoint
     )
 
 
 def serve() -> None:
-    from labkit.emulator.seal import LOOPBACK, seal, seal_runtime
+    from labengine.cloud.seal import LOOPBACK, seal, seal_runtime
 
     seal(int(os.environ["LAB_PORT"]))
     from localstack.runtime.main import main

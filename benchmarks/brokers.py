@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from benchmarks import Row, seconds
-from labkit import servers
+from labengine import processes
 from labkit.servers import haproxy
 from labkit.servers.activemq import ActiveMQ
 from labkit.servers.kafka import Kafka
@@ -13,7 +13,7 @@ from labkit.servers.redis import Redis
 # Each entry starts one broker, and returns when it is ready.
 BROKERS: dict[str, Callable[[], object]] = {
     "ActiveMQ": lambda: ActiveMQ("benchmark"),
-    "HAProxy": lambda: servers.ensure(haproxy.recipe("benchmark", {})),
+    "HAProxy": lambda: processes.ensure(haproxy.recipe("benchmark", {})),
     "Kafka": lambda: Kafka("benchmark"),
     "RabbitMQ": lambda: RabbitMQ("benchmark"),
     "Redis": lambda: Redis("benchmark"),
@@ -23,9 +23,9 @@ BROKERS: dict[str, Callable[[], object]] = {
 def measure() -> Iterator[Row]:
     for name, start in BROKERS.items():
         start()  # any download happens here
-        servers.stop_all()
+        processes.stop_all()
         yield Row(f"{name}: ready", f"{seconds(start):.1f} s", "10 s")
-        processes = [process for server in servers.running() for process in server.processes()]
-        resident = sum(process.memory_info().rss for process in processes)
+        members = [process for server in processes.running() for process in server.processes()]
+        resident = sum(process.memory_info().rss for process in members)
         yield Row(f"{name}: memory", f"{resident / 1e6:.0f} MB", "600 MB")
-        servers.stop_all()
+        processes.stop_all()

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from benchmarks import Row, seconds
 from labkit import paths
-from labkit.authoring import site
-from labkit.authoring.release import release
+from labtools.build import site
+from labtools.build.release import release
 
 
 def measure() -> Iterator[Row]:

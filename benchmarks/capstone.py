@@ -8,8 +8,9 @@ import nbformat
 from nbclient import NotebookClient
 
 from benchmarks import Row, megabytes, seconds
-from labkit import paths, servers
-from labkit.servers.localstack import LOCALSTACK
+from labengine import processes
+from labengine.accounts.localstack import LOCALSTACK
+from labkit import paths
 
 SIZE, THE_HOUR = "ORDERS = 50_000", "with_progress(arrivals"
 
@@ -27,8 +28,8 @@ def run_chapter(orders: int) -> tuple[float, float, float]:
         resources={"metadata": {"path": str(folder)}},
     )
 
-    servers.stop(LOCALSTACK.name)
-    servers.ensure(LOCALSTACK)
+    processes.stop(LOCALSTACK.name)
+    processes.ensure(LOCALSTACK)
     peak = 0.0
     with ThreadPoolExecutor(1) as pool:
         running = pool.submit(seconds, client.execute)

@@ -6,15 +6,16 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks import Row
-from labkit import paths, servers
-from labkit.authoring.outputs import refresh
-from labkit.servers.localstack import LOCALSTACK
+from labengine import processes
+from labengine.accounts.localstack import LOCALSTACK
+from labkit import paths
+from labtools.build.outputs import refresh
 
 TARGETS = dict.fromkeys(["01", "02", "03", "18", "19", "20"], "60 s")
 
 
 def measure() -> Iterator[Row]:
-    servers.ensure(LOCALSTACK)
+    processes.ensure(LOCALSTACK)
     with tempfile.TemporaryDirectory() as scratch:
         copy = shutil.copytree(paths.course() / "notebooks", Path(scratch) / "notebooks")
         for chapter in sorted(copy.glob("[0-9]*.ipynb"))[:-1]:  # the capstone has its own

@@ -7,8 +7,8 @@ from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell, new_notebook
 
 from benchmarks import Row, megabytes
-from labkit.kernel import catalogue
-from labkit.kernel.judge import judge
+from labengine.judge.judge import judge
+from labkit.study import catalogue
 
 TIMED = """
 import time

@@ -11,9 +11,9 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks import Row, seconds
-from labkit.kernel import catalogue
 from labkit.lab import Account
-from labkit.study.workspace import Workspace
+from labkit.study import catalogue
+from labtools.workspace.workspace import Workspace
 
 COMMANDS = (
     "check first-message first-message.py",

@@ -17,9 +17,9 @@ from nbgrader.api import Gradebook
 
 from benchmarks import Row, _conventional, seconds
 from labkit import paths
-from labkit.kernel.catalogue import Assignment, answered
-from labkit.kernel.verification import known_answers
 from labkit.lab import Account
+from labkit.study.catalogue import Assignment, answered
+from labtools.verify.known_answers import known_answers
 
 NAME = "05-visibility-timeout"
 ASSIGNMENT = Assignment(paths.course() / "solutions" / NAME)

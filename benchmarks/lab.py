@@ -10,7 +10,8 @@ from typing import Any
 
 from benchmarks import Row, seconds
 from benchmarks._stock import STOCK, stock_clients
-from labkit import paths, servers
+from labengine import processes
+from labkit import paths
 from labkit.cafe.queues import attribute, make_queue
 from labkit.lab import Account
 
@@ -29,7 +30,7 @@ ANYONE = {"Statement": {"Effect": "Allow", "Principal": "*", "Action": "*", "Res
 
 def first_message(stopped: bool) -> float:
     if stopped:
-        servers.stop("localstack")
+        processes.stop("localstack")
     return float(subprocess.check_output([sys.executable, "-c", FIRST_MESSAGE]))
 
 
@@ -87,5 +88,5 @@ def measure() -> Iterator[Row]:
             rates.append(rate(client, size, count))
         ours, theirs = rates
         yield Row(title, f"{ours:,.0f} against {theirs:,.0f} stock: {ours / theirs:.1f}x", target)
-        servers.stop(STOCK.name)  # or its backlog of metrics would slow the next round
+        processes.stop(STOCK.name)  # or its backlog of metrics would slow the next round
         stock = stock_clients()

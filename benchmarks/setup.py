@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks import Row, seconds
 from labkit import paths
-from labkit.authoring.browser import started
+from labtools.build.browser import started
 
 
 def measure() -> Iterator[Row]:

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Iterator
 
 from benchmarks import Row
-from labkit.kernel.verification import verify_all
+from labtools.verify.known_answers import verify_all
 
 FIRST_FOUR = "00-welcome 04-queues 05-visibility-timeout 13-fan-out"
 SEEDS = range(20)

@@ -10,9 +10,8 @@ from pathlib import Path
 from playwright.sync_api import Locator, Page
 
 from benchmarks import Row
-from labkit.authoring.browser import chromium, new_page, started
 from labkit.study.progress import Progress
-from labkit.study.workspace import Workspace
+from labtools.build.browser import chromium, new_page, started
 
 TURNS = 9
 QUEUE = (
@@ -81,8 +80,8 @@ def _sliders(page: Page) -> Timings:
 def _refresh(workspace: Path, page: Page) -> Timings:
     button = page.get_by_role("button", name="Refresh", exact=True)
     button.wait_for()
-    progress = Progress(Workspace(workspace))
-    step = progress.standing().next
+    progress = Progress(workspace)
+    step = progress.report().next
     assert step
     progress.record(step.exercise, passed=True)
     yield "Refresh", _time(button, ".widget-output")

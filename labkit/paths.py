@@ -1,17 +1,10 @@
 """Where labkit keeps its state, and where the course's own files are."""
 
-import os
 from pathlib import Path
 
-import platformdirs
+from labengine.paths import home
 
-
-def home() -> Path:
-    """The folder for state, logs and caches. Only its owner can enter it."""
-    path = Path(os.environ.get("LABKIT_HOME") or platformdirs.user_state_dir("labkit"))
-    path = path.expanduser().absolute()
-    path.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return path
+__all__ = ["course", "home"]
 
 
 def course() -> Path:

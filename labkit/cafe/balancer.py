@@ -4,17 +4,17 @@ import csv
 import time
 from collections.abc import Callable
 
+from labengine.errors import LabError
+from labengine.processes.group import ServerGroup
 from labkit.cafe.exchange import Address, Reply, send
-from labkit.errors import LabError
 from labkit.servers import haproxy
-from labkit.servers.fleet import Fleet
 
 PATIENCE = 120
 
 
 class Balancer:
     def __init__(
-        self, fleet: Fleet, name: str, ports: dict[str, int], interval: float, failures: int
+        self, fleet: ServerGroup, name: str, ports: dict[str, int], interval: float, failures: int
     ) -> None:
         self.name, self._checks = name, (interval, failures)
         self._deregistered: set[str] = set()  # HAProxy shows only DOWN for one that is also down

@@ -2,13 +2,14 @@
 
 import json
 import queue
-import threading
 import traceback
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
+
+from werkzeug import Request, Response
+
+from labkit.cafe.serving import WebServer
 
 type Handler = Callable[[dict[str, str], str], int]
 """Takes a POST's headers, with lower-case names, and its body. Returns the status to reply with."""
@@ -40,9 +41,9 @@ class Endpoint:
         self.posts: list[Post] = []
         """All that reached the handler."""
         self._unread: queue.SimpleQueue[Post] = queue.SimpleQueue()
-        self._server = _Server(self)
-        self.url = f"http://127.0.0.1:{self._server.server_port}/{name}"
-        threading.Thread(target=self._server.serve_forever, args=[0.05], daemon=True).start()
+        self._server = WebServer(self._respond)
+        self.url = f"http://127.0.0.1:{self._server.port}/{name}"
+        self._server.serve_in_background()
 
     def __enter__(self) -> Self:
         return self
@@ -52,7 +53,6 @@ class Endpoint:
 
     def close(self) -> None:
         self._server.shutdown()
-        self._server.server_close()
 
     def next_post(self) -> Post:
         """Wait for the oldest handled POST that this method has not returned yet."""
@@ -89,26 +89,11 @@ class Endpoint:
         finally:
             self._unread.put(post)
 
-
-class _Server(ThreadingHTTPServer):
-    request_queue_size = 128
-
-    def __init__(self, endpoint: Endpoint) -> None:
-        self.endpoint = endpoint
-        super().__init__(("127.0.0.1", 0), _Exchange)
-
-
-class _Exchange(BaseHTTPRequestHandler):
-    server: _Server
-
-    def do_POST(self) -> None:
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
-        if self.server.endpoint.up:
-            headers = {name.lower(): value for name, value in self.headers.items()}
-            self.send_response(self.server.endpoint.answer(Post(headers, body)))
-            self.send_header("Content-Length", "0")
-            with suppress(ConnectionError):  # the caller gave up waiting
-                self.end_headers()
-
-    def log_message(self, format: str, *args: Any) -> None:
-        pass
+    def _respond(self, request: Request) -> Response:
+        body = request.get_data(as_text=True)
+        if not self.up:
+            raise ConnectionAbortedError
+        if request.method != "POST":
+            return Response(status=405)
+        headers = {name.lower(): value for name, value in request.headers}
+        return Response(status=self.answer(Post(headers, body)))

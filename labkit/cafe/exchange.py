@@ -1,15 +1,16 @@
 """The little HTTP that the café's programs speak: both ends of one request."""
 
-import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from http.client import HTTPConnection, HTTPException
-from http.server import BaseHTTPRequestHandler
-from socketserver import ThreadingTCPServer
-from typing import Any, Protocol
-from urllib.parse import parse_qsl, urlencode, urlsplit
+from typing import Protocol
+from urllib.parse import urlencode
+
+import werkzeug
+
+from labkit.cafe.serving import WebServer
 
 LARGEST_BODY = 64 << 20
 
@@ -70,15 +71,12 @@ def send(port: int, path: str, body: bytes = b"", **fields: object) -> Reply:
     return Reply(status, answer, asked, time.perf_counter() - asked)
 
 
-class Listener(ThreadingTCPServer):
-    """Serves a handler on loopback, with a thread for each request."""
+def web_server(handler: Handler, port: int = 0) -> WebServer:
+    def respond(request: werkzeug.Request) -> werkzeug.Response:
+        status, answer = _answer(handler, request)
+        return werkzeug.Response(answer, status)
 
-    allow_reuse_address = daemon_threads = True
-    request_queue_size = 128
-
-    def __init__(self, handler: Handler, port: int = 0) -> None:
-        super().__init__(("127.0.0.1", port), _Exchange)
-        self.handler, self.port = handler, self.server_address[1]
+    return WebServer(respond, port)
 
 
 @dataclass(frozen=True)
@@ -90,43 +88,22 @@ class Hosted:
 @contextmanager
 def hosting(name: str, handler: Handler) -> Iterator[Hosted]:
     """Serve a handler from this process, as a scenario does to script a server's replies."""
-    with Listener(handler) as listener:
-        threading.Thread(target=listener.serve_forever, args=[0.02], daemon=True).start()
-        try:
-            yield Hosted(name, listener.port)
-        finally:
-            listener.shutdown()
+    server = web_server(handler)
+    server.serve_in_background()
+    try:
+        yield Hosted(name, server.port)
+    finally:
+        server.shutdown()
 
 
-class _Exchange(BaseHTTPRequestHandler):
-    server: Listener
-
-    def handle(self) -> None:
-        with suppress(ConnectionError):  # the caller was killed
-            super().handle()
-
-    def do_GET(self) -> None:
-        status, answer = self._respond()
-        body = answer.encode() if isinstance(answer, str) else answer
-        self.send_response(status)
-        self.send_header("Content-Type", "text/plain; charset=utf-8")
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
-
-    do_POST = do_GET
-
-    def _respond(self) -> Response:
-        length, url = self.headers.get("Content-Length", "0"), urlsplit(self.path)
-        if "Origin" in self.headers:
-            return 403, "web pages may not call the café"
-        if not length.isdecimal() or int(length) > LARGEST_BODY:
-            return 413, f"a body may have at most {LARGEST_BODY >> 20} MiB"
-        request = Request(url.path, dict(parse_qsl(url.query)), self.rfile.read(int(length)))
-        try:
-            return self.server.handler(request)
-        except (KeyError, ValueError) as error:
-            return 400, f"a field is missing or wrong: {error}"
-
-    def log_message(self, *_: Any) -> None:
-        pass
+def _answer(handler: Handler, request: werkzeug.Request) -> Response:
+    if request.origin is not None:
+        return 403, "web pages may not call the café"
+    if (request.content_length or 0) > LARGEST_BODY:
+        return 413, f"a body may have at most {LARGEST_BODY >> 20} MiB"
+    request.max_content_length = LARGEST_BODY  # for a body that does not state its length
+    fields = {name: value for name, value in request.args.items() if value}
+    try:
+        return handler(Request(request.path, fields, request.get_data()))
+    except (KeyError, ValueError) as error:
+        return 400, f"a field is missing or wrong: {error}"

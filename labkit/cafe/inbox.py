@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import urllib3
 
-from labkit.errors import LabError
+from labengine.errors import LabError
 from labkit.lab import Account
 
 CHANNELS = {"email": "email", "email-json": "email", "sms": "text", "application": "push"}

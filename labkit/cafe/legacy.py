@@ -10,7 +10,7 @@ from typing import Any
 
 import stomp
 
-from labkit.errors import LabError
+from labengine.errors import LabError
 from labkit.servers import java
 from labkit.servers.activemq import JARS, ActiveMQ
 

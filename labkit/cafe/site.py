@@ -8,18 +8,18 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass, field, replace
 
+from labengine.processes import Launch, Recipe, Server, listening
+from labengine.processes.group import ServerGroup
 from labkit.cafe.balancer import Balancer
 from labkit.cafe.exchange import Address, Reply, send
 from labkit.cafe.standins import ROLES, Settings
-from labkit.servers import Launch, Recipe, Server, listening
-from labkit.servers.fleet import Fleet
 
 
 @dataclass(repr=False)
 class Program:
     """One stand-in. It keeps its port and its data when it is started again."""
 
-    fleet: Fleet
+    fleet: ServerGroup
     settings: Settings
     port: int = field(init=False)
 
@@ -54,7 +54,7 @@ class Cafe:
     """Starting a name a second time replaces what ran under it."""
 
     def __init__(self) -> None:
-        self.fleet = Fleet()
+        self.fleet = ServerGroup()
         self.folder = self.fleet.folder
         self.parts: dict[str, Program | Balancer] = {}
 

@@ -10,7 +10,7 @@ from typing import Any
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, OffsetSpec, TopicPartition
 from kafka.coordinator.consumer import ConsumerCoordinator
 
-from labkit.errors import LabError
+from labengine.errors import LabError
 
 PATIENCE = 60
 

@@ -1,1 +1,1 @@
-"""Teaching a class with nbgrader: configuration, intake, grading and export."""
+"""The names that nbgrader's and JupyterHub's configuration files use."""

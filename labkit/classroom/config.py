@@ -23,15 +23,15 @@ def configure(c: Config) -> Config:
     # Otherwise an assignment that is already in exercises/ never reaches the gradebook.
     c.GenerateAssignment.force = True
 
-    c.Autograde.exporter_class = "labkit.classroom.autograde.Rebuild"
+    c.Autograde.exporter_class = "labtools.grading.autograde.Rebuild"
     c.Autograde.sanitize_preprocessors = []
-    c.Autograde.autograde_preprocessors = ["labkit.classroom.autograde.Judge"]
-    c.AssignLatePenalties.plugin_class = "labkit.classroom.lateness.Penalty"
-    c.ExchangeFactory.collect = "labkit.classroom.exchange.Collect"
-    c.ExchangeFactory.release_feedback = "labkit.classroom.exchange.ReleaseFeedback"
-    c.GenerateFeedback.exporter_class = "labkit.classroom.feedback.Feedback"
+    c.Autograde.autograde_preprocessors = ["labtools.grading.autograde.Judge"]
+    c.AssignLatePenalties.plugin_class = "labtools.grading.lateness.Penalty"
+    c.ExchangeFactory.collect = "labtools.grading.exchange.Collect"
+    c.ExchangeFactory.release_feedback = "labtools.grading.exchange.ReleaseFeedback"
+    c.GenerateFeedback.exporter_class = "labtools.grading.feedback.Feedback"
     c.GenerateFeedback.preprocessors = []
-    c.ExportApp.plugin_class = "labkit.classroom.export.Spreadsheet"
-    c.HTMLExporter.preprocessors = ["labkit.classroom.pages.EscapeNames"]
-    c.HTMLExporter.filters = {"markdown2html": "labkit.classroom.pages.markdown"}
+    c.ExportApp.plugin_class = "labtools.grading.export.Spreadsheet"
+    c.HTMLExporter.preprocessors = ["labtools.grading.pages.EscapeNames"]
+    c.HTMLExporter.filters = {"markdown2html": "labtools.grading.pages.markdown"}
     return c

@@ -3,14 +3,14 @@
 These are the names that a `checks.py` uses. See docs/writing-an-exercise.md.
 """
 
-from labkit.confine import Limits
-from labkit.kernel.exercise import Exercise
-from labkit.kernel.patience import Patience
-from labkit.kernel.run import Run
-from labkit.kernel.verdict import Anomaly, CouldNotJudge
-from labkit.kernel.wire import Made, Remote
-from labkit.kernel.worker import Job, Worker
-from labkit.timeline import clock_time
+from labengine.confine import Limits
+from labengine.judge.exercise import Exercise
+from labengine.judge.patience import Patience
+from labengine.judge.run import Run
+from labengine.judge.serialization import Made, Remote
+from labengine.judge.verdict import Anomaly, CouldNotJudge
+from labengine.judge.worker import Job, Worker
+from labengine.timeline import clock_time
 
 __all__ = [
     "Anomaly",

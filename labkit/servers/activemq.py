@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from labengine.processes.registry import Server
 from labkit.servers import java
 from labkit.servers.broker import Broker
 from labkit.servers.jars import Jars
-from labkit.servers.register import Server
 
 MODULES = ("broker", "kahadb-store", "spring", "amqp", "stomp", "mqtt")
 JARS = Jars(

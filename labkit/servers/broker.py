@@ -6,11 +6,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
 
-from labkit.errors import LabError
-from labkit.servers import process
-from labkit.servers.fleet import Fleet
-from labkit.servers.process import Launch, Recipe
-from labkit.servers.register import Server
+from labengine.errors import LabError
+from labengine.processes import lifecycle
+from labengine.processes.group import ServerGroup
+from labengine.processes.lifecycle import Launch, Recipe
+from labengine.processes.registry import Server
 
 
 class Broker(ABC):
@@ -29,7 +29,7 @@ class Broker(ABC):
         if name is not None and not re.fullmatch(r"[a-z0-9-]{1,40}", name):
             raise LabError(f"A broker's name is up to 40 of a-z, 0-9 and -, so {name!r} won't do.")
         self.name = name or "own"
-        self._fleet = None if name else Fleet()
+        self._fleet = None if name else ServerGroup()
         if fresh:
             self.kill()
         self._keep_data = False
@@ -38,13 +38,13 @@ class Broker(ABC):
 
     def start(self) -> None:
         if not self._fleet:
-            self.server = process.ensure(self._recipe)
+            self.server = lifecycle.ensure(self._recipe)
         elif not self._fleet.is_running(self._recipe.name):
             self.server = self._fleet.start(self._recipe)
 
     def kill(self) -> None:
         """As a power cut would."""
-        (self._fleet or process).kill(self._recipe.name)
+        (self._fleet or lifecycle).kill(self._recipe.name)
 
     @abstractmethod
     def prepare(self, server: Server, data: Path) -> list[str | Path]:

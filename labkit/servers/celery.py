@@ -5,8 +5,8 @@ from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 
+from labengine.processes.registry import Server
 from labkit.servers.broker import Broker
-from labkit.servers.register import Server
 
 OPTIONS = "--concurrency 2 --loglevel info --without-mingle --without-gossip --without-heartbeat"
 

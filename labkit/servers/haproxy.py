@@ -5,10 +5,10 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
+from labengine.processes.lifecycle import Launch, Recipe
+from labengine.processes.ports import listening
+from labengine.processes.registry import Server
 from labkit.servers import programs
-from labkit.servers.ports import listening
-from labkit.servers.process import Launch, Recipe
-from labkit.servers.register import Server
 
 # Like an Application Load Balancer, it never sends a failed request to a second target.
 CONFIG = """\

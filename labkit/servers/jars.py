@@ -12,8 +12,8 @@ from xml.etree.ElementTree import Element, ElementTree, SubElement
 from filelock import FileLock
 from tqdm import tqdm
 
+from labengine.errors import LabError
 from labkit import paths
-from labkit.errors import LabError
 from labkit.servers import programs
 
 COPY = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"

@@ -3,7 +3,7 @@
 import subprocess
 from pathlib import Path
 
-from labkit.errors import LabError
+from labengine.errors import LabError
 from labkit.servers import programs
 from labkit.servers.jars import Jars
 

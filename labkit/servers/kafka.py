@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from labengine.processes.registry import Server
 from labkit.servers import java
 from labkit.servers.broker import Broker
 from labkit.servers.jars import Jars
-from labkit.servers.register import Server
 
 JARS = Jars("kafka", ("org.apache.kafka:kafka_2.13:4.4.0", "org.slf4j:slf4j-simple:1.7.36"))
 CLUSTER_ID = "decoupled-course-lab-A"

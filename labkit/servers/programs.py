@@ -5,11 +5,11 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from labkit.errors import LabError
+from labengine.errors import LabError
 
 
 @dataclass(frozen=True)
-class Program:
+class SystemProgram:
     apt: str
     brew: str
     folders: tuple[str, ...] = ()
@@ -17,13 +17,13 @@ class Program:
 
 
 PROGRAMS = {
-    "haproxy": Program("haproxy", "haproxy", ("/usr/sbin",)),
+    "haproxy": SystemProgram("haproxy", "haproxy", ("/usr/sbin",)),
     # Debian's wrapper on PATH refuses ordinary users.
-    "rabbitmq-server": Program("rabbitmq-server", "rabbitmq", ("/usr/lib/rabbitmq/bin",)),
-    "epmd": Program("rabbitmq-server", "erlang"),
-    "redis-server": Program("redis-server", "redis"),
-    "javac": Program("default-jdk-headless", "openjdk"),
-    "mvn": Program("maven", "maven"),
+    "rabbitmq-server": SystemProgram("rabbitmq-server", "rabbitmq", ("/usr/lib/rabbitmq/bin",)),
+    "epmd": SystemProgram("rabbitmq-server", "erlang"),
+    "redis-server": SystemProgram("redis-server", "redis"),
+    "javac": SystemProgram("default-jdk-headless", "openjdk"),
+    "mvn": SystemProgram("maven", "maven"),
 }
 
 

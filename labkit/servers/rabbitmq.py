@@ -8,10 +8,10 @@ from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any
 
-from labkit.errors import LabError
+from labengine.errors import LabError
+from labengine.processes.registry import Server
 from labkit.servers import programs
 from labkit.servers.broker import Broker
-from labkit.servers.register import Server
 
 SETTINGS = """
 listeners.tcp.1 = 127.0.0.1:{amqp}

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from labengine.processes.registry import Server
 from labkit.servers import programs
 from labkit.servers.broker import Broker
-from labkit.servers.register import Server
 
 SETTINGS = """
 bind 127.0.0.1

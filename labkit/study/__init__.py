@@ -1,1 +1,1 @@
-"""What a learner calls: checks, hints, solutions, the workspace and progress."""
+"""What a learner calls: checks, hints, solutions and progress."""

@@ -7,10 +7,10 @@ from pathlib import Path
 from IPython import get_ipython
 from IPython.display import display
 
-from labkit.errors import LabkitError
-from labkit.kernel import catalogue
-from labkit.kernel.exercise import Exercise
-from labkit.kernel.judge import choose_seed, judge
+from labengine.errors import LabkitError
+from labengine.judge.exercise import Exercise
+from labengine.judge.judge import choose_seed, judge
+from labkit.study import catalogue
 from labkit.study.progress import remember
 from labkit.views import verdict as view
 from labkit.views.markup import NEUTRAL, callout, paragraphs
@@ -63,7 +63,7 @@ def solution(name: str) -> None:
 
 
 def _exercise(name: str) -> Exercise:
-    return catalogue.find(name, catalogue.within_reach(Path.cwd())).exercises[name]
+    return catalogue.find(name, catalogue.search_path(Path.cwd())).exercises[name]
 
 
 def _latest_answer(name: str) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from labkit.errors import LabkitError
+from labengine.errors import LabkitError
 
 VERSION = 1
 

@@ -18,7 +18,7 @@ DESCRIPTION = (
 )
 
 
-class Job(NamedTuple):
+class Delivery(NamedTuple):
     start: int
     consumer: int
     group: int
@@ -27,14 +27,14 @@ class Job(NamedTuple):
     crashed: bool
 
 
-def schedule(groups: int, consumers: int, crash: bool = False) -> list[Job]:
+def schedule(groups: int, consumers: int, crash: bool = False) -> list[Delivery]:
     """Messages are dealt to the groups in turn, and each consumer takes one at a time.
 
     With `crash`, the first consumer dies on its first message, and restarts after the timeout.
     """
     waiting = [deque(range(1, len(range(g, MESSAGES, groups)) + 1)) for g in range(groups)]
     group_free, consumer_free = [0] * groups, [0] * consumers
-    jobs: list[Job] = []
+    jobs: list[Delivery] = []
     now = 0
     while any(waiting):
         idle = (c for c in range(consumers) if consumer_free[c] <= now)
@@ -42,7 +42,7 @@ def schedule(groups: int, consumers: int, crash: bool = False) -> list[Job]:
         for consumer, group in zip(idle, sorted(offered, key=group_free.__getitem__), strict=False):
             crashed = crash and not jobs
             place = waiting[group][0] if crashed else waiting[group].popleft()
-            jobs.append(Job(now, consumer, group, place, crashed))
+            jobs.append(Delivery(now, consumer, group, place, crashed))
             group_free[group] = consumer_free[consumer] = now + (
                 TIMEOUT if crashed else JOB_SECONDS
             )

@@ -2,9 +2,9 @@
 
 from html import escape
 
+from labengine.timeline import clock_time
 from labkit.cafe.inbox import Notice, notices
 from labkit.lab import Account
-from labkit.timeline import clock_time
 
 MOST_SHOWN = 20
 CELL = "text-align: left; vertical-align: top"

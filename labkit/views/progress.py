@@ -11,7 +11,7 @@ from labkit.views.markup import GOOD, NEUTRAL, callout
 
 
 @dataclass(frozen=True)
-class Step:
+class ExerciseStatus:
     assignment: str
     exercise: str
     tried: bool
@@ -28,56 +28,56 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Standing:
-    steps: list[Step]
+class ProgressReport:
+    steps: list[ExerciseStatus]
 
     @property
     def passed(self) -> int:
         return sum(step.passed for step in self.steps)
 
     @property
-    def next(self) -> Step | None:
+    def next(self) -> ExerciseStatus | None:
         return next((step for step in self.steps if not step.passed), None)
 
-    def assignments(self) -> dict[str, list[Step]]:
+    def assignments(self) -> dict[str, list[ExerciseStatus]]:
         return {name: list(steps) for name, steps in groupby(self.steps, lambda s: s.assignment)}
 
 
 KEY = "✓ passed, ✗ not passed yet, ○ not tried"
 
 
-def as_text(standing: Standing) -> str:
+def as_text(report: ProgressReport) -> str:
     lines = [
         f"{name:30}{'  '.join(step.label for step in steps)}"
-        for name, steps in standing.assignments().items()
+        for name, steps in report.assignments().items()
     ]
-    lines += ["", f"Passed {standing.passed} of {len(standing.steps)}. ({KEY})"]
-    if step := standing.next:
+    lines += ["", f"Passed {report.passed} of {len(report.steps)}. ({KEY})"]
+    if step := report.next:
         lines.append(f"Next: {step.exercise}, in {step.notebook}")
     return "\n".join(lines)
 
 
-def as_html(standing: Standing, root: Path) -> str:
+def as_html(report: ProgressReport, root: Path) -> str:
     """`root` is the way from the notebook to the top of the workspace."""
 
-    def link(step: Step, text: str) -> str:
+    def link(step: ExerciseStatus, text: str) -> str:
         return f'<a href="{quote((root / step.notebook).as_posix())}">{escape(text)}</a>'
 
-    def mark(step: Step) -> str:
+    def mark(step: ExerciseStatus) -> str:
         style = f"color: {GOOD}; font-weight: bold" if step.passed else ""
         return f'<span style="margin-right: 1.5em; {style}">{escape(step.label)}</span>'
 
     cell = '<td style="text-align: left; padding: 2px 12px">'
     rows = "".join(
         f"<tr>{cell}{link(steps[0], name)}</td>{cell}{''.join(map(mark, steps))}</td></tr>"
-        for name, steps in standing.assignments().items()
+        for name, steps in report.assignments().items()
     )
-    total, step = len(standing.steps), standing.next
+    total, step = len(report.steps), report.next
     ahead = f"Next: {link(step, step.exercise)}." if step else "That is the whole course."
     return callout(
-        f"<p><strong>Passed {standing.passed} of {total}.</strong> {ahead}</p>"
+        f"<p><strong>Passed {report.passed} of {total}.</strong> {ahead}</p>"
         '<div style="max-width: 420px; margin-bottom: 10px; background: #8884">'
-        f'<div style="height: 8px; width: {standing.passed / (total or 1):.0%}; '
+        f'<div style="height: 8px; width: {report.passed / (total or 1):.0%}; '
         f'background: {GOOD}"></div></div>'
         f'<details><summary>Every exercise</summary><table style="margin: 6px 0">{rows}</table>'
         f"<p>{KEY}</p></details>",
@@ -85,17 +85,17 @@ def as_html(standing: Standing, root: Path) -> str:
     )
 
 
-def progress_widget(read: Callable[[], Standing], root: Path) -> None:
+def progress_widget(read: Callable[[], ProgressReport], root: Path) -> None:
     import ipywidgets as widgets  # slow to load, and a terminal has no use for it
 
     from labkit.views.widget import LinkedHTML, show
 
     board, button = LinkedHTML(), widgets.Button(description="Refresh")
 
-    def draw(_: object = None) -> Standing:
-        standing = read()
-        board.write(as_html(standing, root))
-        return standing
+    def draw(_: object = None) -> ProgressReport:
+        report = read()
+        board.write(as_html(report, root))
+        return report
 
     button.on_click(draw)
     # The stand-in leaves out the list, so a saved notebook stays true as the course grows.

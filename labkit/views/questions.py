@@ -5,7 +5,7 @@ import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
-from labkit.errors import LabkitError
+from labengine.errors import LabkitError
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ from typing import Any
 import ipywidgets as widgets
 from botocore.exceptions import ClientError
 
+from labengine.errors import LabkitError
+from labengine.timeline import clock_time
+from labengine.timeline.svg import FILLS
 from labkit.cafe.queues import attribute, delete, receive
-from labkit.errors import LabkitError
 from labkit.lab import Account, Held
-from labkit.timeline import clock_time
-from labkit.timeline.svg import FILLS
 from labkit.views.widget import show
 
 MOST_CARDS = 8

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import ipywidgets as widgets
 
+from labengine.errors import LabkitError
 from labkit import paths
-from labkit.errors import LabkitError
 from labkit.views.markup import BAD, GOOD, callout, inline
 from labkit.views.questions import Option, Question, read_questions
 from labkit.views.widget import LinkedHTML, show

@@ -3,8 +3,8 @@
 from html import escape
 from textwrap import indent
 
-from labkit.kernel.verdict import Outcome, Status, Verdict
-from labkit.timeline import Picture
+from labengine.judge.verdict import Outcome, Status, Verdict
+from labengine.timeline import Picture
 from labkit.views.markup import BAD, GOOD, NEUTRAL, callout, paragraphs, preformatted
 
 

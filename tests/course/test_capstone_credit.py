@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from labkit.kernel.catalogue import Assignment
-from labkit.kernel.judge import judge
+from labengine.judge.judge import judge
+from labkit.study.catalogue import Assignment
 
 FOLDER = Path(__file__).parents[2] / "solutions" / "23-capstone"
 

@@ -7,8 +7,8 @@ import nbformat
 import pytest
 
 from labkit import paths
-from labkit.authoring.glossary import glossary, terms
 from labkit.views.questions import read_questions
+from labtools.build.glossary import glossary, terms
 
 NOTEBOOKS = paths.course() / "notebooks"
 CHAPTERS = sorted(NOTEBOOKS.glob("[0-9]*.ipynb"))

@@ -5,9 +5,9 @@ from collections import Counter
 import nbformat
 import pytest
 
+from labengine.judge.judge import judge
 from labkit import paths
-from labkit.kernel import catalogue
-from labkit.kernel.judge import judge
+from labkit.study import catalogue
 from labkit.views.questions import read_questions
 
 NOTEBOOKS = paths.course() / "notebooks"

@@ -5,9 +5,9 @@ import pytest
 from nbclient import NotebookClient
 
 from labkit import paths
-from labkit.authoring.release import stale
-from labkit.kernel import catalogue
-from labkit.kernel.verification import starter
+from labkit.study import catalogue
+from labtools.build.release import stale
+from labtools.verify.known_answers import starter
 
 ROOT = paths.course()
 ASSIGNMENTS = pytest.mark.parametrize(

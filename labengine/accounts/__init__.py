@@ -1,0 +1,1 @@
+"""The client's side of the lab: start it, open an account and call its controls."""

@@ -1,0 +1,125 @@
+"""The process that runs one Lambda function's code. It imports nothing from LocalStack.
+
+It talks to the lab in lines of JSON on the socket that is its standard input: first its variables
+arrive, then invocations. What it prints is the function's log.
+"""
+
+import importlib
+import json
+import logging
+import os
+import socket
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+from urllib.parse import urlsplit
+
+from labengine.cloud.seal import refuse_outside_traffic
+from labengine.confine import Limits, sandbox
+
+
+class Runtime:
+    def __init__(self) -> None:
+        self.line = socket.socket(fileno=os.dup(0)).makefile("rw")
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        self.slept = 0.0
+
+    def hear(self) -> Any:
+        return json.loads(self.line.readline() or os._exit(0))
+
+    def say(self, **message: Any) -> None:
+        print(json.dumps(message), file=self.line, flush=True)
+
+    def follow_lab_time(self) -> None:
+        """The handler's sleeps pass on the account's clock. Those of other threads are real."""
+        really_sleep = time.sleep
+
+        def sleep(seconds: float) -> None:
+            if threading.current_thread() is not threading.main_thread() or not seconds > 0:
+                return really_sleep(seconds)
+            self.say(sleep=seconds)
+            self.hear()
+            self.slept += seconds
+
+        def shifted(clock: Callable[[], float]) -> Callable[[], float]:
+            return lambda: clock() + self.slept
+
+        vars(time).update(
+            {name: shifted(getattr(time, name)) for name in ("time", "monotonic", "perf_counter")},
+            sleep=sleep,
+        )
+
+    def serve(self) -> None:
+        module, _, name = os.environ["_HANDLER"].replace("/", ".").rpartition(".")
+        try:
+            handler = getattr(importlib.import_module(module), name)
+        except Exception as error:
+            kinds = {
+                ModuleNotFoundError: "Runtime.ImportModuleError",
+                SyntaxError: "Runtime.UserCodeSyntaxError",
+            }
+            return self.say(error=describe(error, kinds.get(type(error))))
+        self.say(result="null")
+        while True:
+            call = self.hear()
+            try:
+                result = json.dumps(handler(json.loads(call["payload"]), context(call)))
+            except Exception as error:
+                self.say(error=describe(error))
+            else:
+                self.say(result=result)
+
+
+def context(call: dict[str, str]) -> SimpleNamespace:
+    deadline = time.monotonic() + int(os.environ["AWS_LAMBDA_FUNCTION_TIMEOUT"])
+    return SimpleNamespace(
+        function_name=os.environ["AWS_LAMBDA_FUNCTION_NAME"],
+        function_version=os.environ["AWS_LAMBDA_FUNCTION_VERSION"],
+        memory_limit_in_mb=os.environ["AWS_LAMBDA_FUNCTION_MEMORY_SIZE"],
+        log_group_name=os.environ["AWS_LAMBDA_LOG_GROUP_NAME"],
+        log_stream_name=os.environ["AWS_LAMBDA_LOG_STREAM_NAME"],
+        invoked_function_arn=call["invoked-function-arn"],
+        aws_request_id=call["invoke-id"],
+        get_remaining_time_in_millis=lambda: max(0, int(1000 * (deadline - time.monotonic()))),
+    )
+
+
+def describe(error: Exception, kind: str | None = None) -> dict[str, Any]:
+    kind = kind or type(error).__name__
+    frames = traceback.format_tb(error.__traceback__)[1:]
+    frames = [frame.replace(os.environ["LAMBDA_TASK_ROOT"], "/var/task") for frame in frames]
+    print(f"[ERROR] {kind}: {error}\n", *frames, sep="", end="")
+    return {"errorMessage": str(error), "errorType": kind, "stackTrace": frames}
+
+
+def reach_only(port: int | None) -> None:
+    """Stops a mistake, such as a real endpoint in the code. It is not a sandbox."""
+
+    def refuse(event: str, args: tuple[Any, ...]) -> None:
+        refuse_outside_traffic(event, args)
+        if event in ("socket.connect", "socket.sendto") and args[1][1] != port:
+            raise PermissionError("A function in the lab reaches only the lab.")
+
+    sys.addaudithook(refuse)
+
+
+def main() -> None:
+    runtime = Runtime()
+    Limits().apply()
+    port = urlsplit(os.environ["AWS_ENDPOINT_URL"]).port or 0
+    sandbox.enter(Path(os.environ["TMPDIR"]), [port], code=Path.cwd())
+    reach_only(port)
+    os.environ.update(runtime.hear())
+    sys.path.insert(0, os.environ["LAMBDA_TASK_ROOT"])
+    logging.basicConfig(format="[%(levelname)s] %(message)s")
+    runtime.follow_lab_time()
+    runtime.serve()
+
+
+if __name__ == "__main__":
+    main()

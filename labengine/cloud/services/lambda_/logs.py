@@ -1,0 +1,31 @@
+"""A function's log is in CloudWatch Logs by the time its invocation ends."""
+
+import time
+from contextlib import suppress
+from typing import Any
+
+from localstack.aws.connect import connect_to
+from localstack.services.lambda_.invocation.logs import LogHandler
+from localstack.utils.patch import patch
+
+from labengine.cloud import accounts, roles
+
+
+@patch(LogHandler.add_logs, pass_target=False)
+def store(self: Any, item: Any) -> None:
+    if roles.owner(self.role_arn).key not in accounts.BY_KEY:
+        return
+    logs = connect_to.with_assumed_role(role_arn=self.role_arn, region_name=self.region).logs
+    stream = {"logGroupName": item.log_group, "logStreamName": item.log_stream}
+    now = int(time.time() * 1000)
+    events = [{"timestamp": now, "message": f"{line}\n"} for line in item.logs.split("\n") if line]
+    try:
+        logs.put_log_events(**stream, logEvents=events)
+    except logs.exceptions.ResourceNotFoundException:
+        with suppress(logs.exceptions.ResourceAlreadyExistsException):
+            logs.create_log_group(logGroupName=item.log_group)
+        logs.create_log_stream(**stream)
+        logs.put_log_events(**stream, logEvents=events)
+
+
+LogHandler.start_subscriber = lambda self: None

@@ -1,0 +1,29 @@
+"""The ports that a confined answer may connect to: those of the scenario's own servers."""
+
+import os
+import socket
+import stat
+from contextlib import suppress
+
+from labengine import processes
+from labengine.confine import sandbox
+
+
+def scenario_ports() -> set[int]:
+    """A grader has servers of its own and judges one answer at a time, so all of them count."""
+    if sandbox.VARIABLE not in os.environ:
+        return set()
+    return {port for server in processes.known() for port in server.ports.values()} | _listening()
+
+
+def _listening() -> set[int]:
+    """The TCP ports on which this process listens."""
+    ports = set()
+    for descriptor in map(int, os.listdir("/proc/self/fd")):
+        with suppress(OSError):  # another thread has closed it
+            if stat.S_ISSOCK(os.fstat(descriptor).st_mode):
+                with socket.socket(fileno=os.dup(descriptor)) as own:
+                    listens = own.getsockopt(socket.SOL_SOCKET, socket.SO_ACCEPTCONN)
+                    if listens and own.family != socket.AF_UNIX:
+                        ports.add(own.getsockname()[1])
+    return ports

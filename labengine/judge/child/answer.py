@@ -1,0 +1,185 @@
+"""Load an answer, call its functions when the scenario asks, and report what came of it."""
+
+import builtins
+import faulthandler
+import itertools
+import linecache
+import os
+import pickle
+import random
+import signal
+import sys
+import tempfile
+import threading
+import traceback
+from _thread import allocate_lock
+from collections.abc import Callable
+from functools import partial
+from multiprocessing.connection import Connection
+from types import ModuleType
+from typing import Any, NoReturn
+
+from botocore.client import BaseClient
+
+from labengine.confine import sandbox
+from labengine.judge import protocol, serialization
+from labengine.judge.answer_errors import FILENAME, quote
+from labengine.judge.child.labtime import LabTime
+from labengine.judge.child.patches import patch_waits
+from labengine.judge.child.realtime import RealTime
+
+
+class InputCalled(BaseException):
+    pass
+
+
+class Answer:
+    def __init__(self, channel: Connection, source: str, clock: str, epoch: float) -> None:
+        self._channel, self._sending = channel, allocate_lock()
+        self._source = source
+        self._module: ModuleType | None = None
+        self._replies: dict[int, protocol.CallbackReply] = {}
+        self._numbers = itertools.count()
+        self._next_job: Callable[[], None] | None = None
+        self._main_is_busy = False
+        self.time = (
+            LabTime(self._send, epoch, patch_waits) if clock == "lab" else RealTime(self._send)
+        )
+
+    def run(self) -> NoReturn:
+        """Calls run on the main thread while it is free, as they would in a notebook."""
+        main = self.time.add_task(self._do_jobs)
+        self._count_calls()
+        threading.Thread(target=self._listen, daemon=True).start()
+        self.time.install()
+        main()
+        os._exit(1)
+
+    def _send(self, message: protocol.Message) -> None:
+        data = protocol.encode(message)
+        with self._sending:
+            self._channel.send_bytes(data)
+
+    def _listen(self) -> None:
+        try:
+            while True:
+                self.time.deliver(protocol.to_answer(self._channel.recv_bytes()), self._handle)
+        finally:
+            os._exit(1)
+
+    def _handle(self, message: protocol.Request) -> None:
+        if isinstance(message, protocol.CallbackReply):
+            self._replies[message.call] = message
+        elif self._main_is_busy:
+            self.time.spawn(partial(self._call, False, message))
+        else:
+            self._main_is_busy, self._next_job = True, partial(self._call, True, message)
+
+    def _do_jobs(self) -> None:
+        while True:
+            self.time.wait(lambda: self._next_job)
+            job, self._next_job = self._next_job, None
+            assert job
+            job()
+
+    def _call(self, on_main: bool, job: protocol.StartJob) -> None:
+        result: protocol.Report
+        stage = "load"
+        try:
+            function = getattr(self._load(), job.function, None)
+            if callable(function):
+                stage = "arguments"
+                args, kwargs = serialization.unpack(job.arguments, self._call_back)
+                stage = "call"
+                value = function(*args, **kwargs)
+                stage = "result"
+                result = protocol.JobReturned(job.job, serialization.encode(value))
+            else:
+                result = protocol.JobRaised(job.job, protocol.Raised("lookup"))
+        except BaseException as error:
+            result = protocol.JobRaised(job.job, describe(error, stage))
+        if on_main:
+            self._main_is_busy = False
+        self.time.post(result)
+
+    def _load(self) -> ModuleType:
+        if self._module is None:
+            lines = self._source.splitlines(keepends=True)
+            linecache.cache[FILENAME] = (len(self._source), None, lines, FILENAME)
+            module = sys.modules["answer"] = ModuleType("answer")
+            vars(module)["hash"] = partial(salted_hash, random.getrandbits(64))
+            exec(compile(self._source, FILENAME, "exec"), vars(module))
+            self._module = module
+        return self._module
+
+    def _call_back(self, function: int, args: Any, kwargs: Any) -> Any:
+        number = next(self._numbers)
+        self.time.post(
+            protocol.CallbackCall(number, function, serialization.encode([args, kwargs]))
+        )
+        self.time.wait(lambda: number in self._replies)
+        reply = self._replies.pop(number)
+        value = serialization.unpack(reply.value, self._call_back)
+        if reply.raised:
+            raise value
+        return value
+
+    def _count_calls(self) -> None:
+        original = BaseClient._make_api_call
+
+        def counted(client: BaseClient, operation: str, params: Any) -> Any:
+            self._send(protocol.AwsCall(operation))
+            return original(client, operation, params)
+
+        BaseClient._make_api_call = counted
+
+
+def describe(error: BaseException, stage: str) -> protocol.Raised:
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [frame.lineno for frame in frames if frame.filename == FILENAME]
+    return protocol.Raised(
+        stage=stage,
+        type=type(error).__name__,
+        text=str(error)[:600].encode(errors="backslashreplace").decode(),
+        line=(own[-1] or 0) if own else 0,
+        own=bool(frames) and frames[-1].filename == FILENAME,
+        name=str(getattr(error, "name", "")).encode(errors="backslashreplace").decode(),
+    )
+
+
+def report_thread(source: str, ended: threading.ExceptHookArgs) -> None:
+    """In place of a traceback, most of which would be boto3's. It does not end the scenario."""
+    if ended.exc_value and ended.exc_type is not SystemExit:
+        raised = describe(ended.exc_value, "call")
+        where = quote(source, raised.line)
+        print(f"One of your threads stopped with {raised.type}: {raised.text}{where}\n")
+
+
+def salted_hash(salt: int, value: object) -> int:
+    """Text hashes differently in each real process, but forked workers would all agree."""
+    return hash((salt, value)) if isinstance(value, str | bytes | tuple) else hash(value)
+
+
+def no_input(prompt: object = "") -> NoReturn:
+    raise InputCalled
+
+
+def serve(channel_fd: int, output_fd: int, stacks_fd: int) -> NoReturn:
+    os.dup2(output_fd, 1)
+    os.dup2(output_fd, 2)
+    os.close(output_fd)
+    faulthandler.enable(stacks_fd)
+    faulthandler.register(signal.SIGUSR1, stacks_fd)
+    channel = Connection(channel_fd)
+    spec = pickle.loads(channel.recv_bytes())
+    os.environ.update(spec.variables, HOME=str(spec.folder), TMPDIR=str(spec.folder))
+    os.chdir(spec.folder)
+    spec.limits.apply()
+    tempfile.tempdir = None  # forget the fork server's
+    sandbox.enter(spec.folder, spec.ports)
+    random.seed(spec.seed)
+    threading.stack_size(2 << 20)  # stacks count towards the memory limit
+    threading.excepthook = partial(report_thread, spec.source)
+    builtins.input = no_input
+    builtins.display = print  # type: ignore[attr-defined]
+    Answer(channel, spec.source, spec.clock, spec.epoch).run()

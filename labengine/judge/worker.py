@@ -1,0 +1,223 @@
+"""A scenario's handle on one process that runs the answer."""
+
+import math
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+
+from labengine.errors import LabError
+from labengine.judge import answer_errors, protocol, serialization
+from labengine.judge.fork_server import Child, ProcessSpec
+from labengine.judge.protocol import Raised
+from labengine.judge.runner import LabTimeRunner, Runner
+from labengine.judge.scheduler import Cancelled, never
+from labengine.judge.verdict import Anomaly, CouldNotJudge, Finding
+from labengine.timeline import clock_time
+
+
+@dataclass
+class Job:
+    """One call of the answer's function. It is done once it returns, raises or is killed."""
+
+    worker: "Worker"
+    function: str
+    done: bool = False
+    value: Any = None
+    error: Raised | None = None
+
+    def wait(self, seconds: float) -> bool:
+        """Let up to `seconds` pass, and say whether the job is done."""
+        return self.worker.runner.wait(lambda: self.done, seconds)
+
+    def result(self, within: float | None = None, may_raise: bool = False) -> Any:
+        """What the function returns. The scenario ends here if it raises or does not return."""
+        on_lab_clock = isinstance(self.worker.runner, LabTimeRunner)
+        within = within or (3600 if on_lab_clock else 30)
+        if not self.wait(within):
+            story = f"`{self.function}` was still going after {clock_time(within)}."
+            finding = Anomaly if on_lab_clock else CouldNotJudge
+            raise finding("Never returned", story + self.worker.current_line())
+        if self.error and not may_raise:
+            raise answer_errors.explain(self.error, self.function, self.worker.spec.source)
+        return self.value
+
+
+class Worker:
+    def __init__(self, name: str, function: str, spec: ProcessSpec, runner: Runner) -> None:
+        self.name, self.spec, self.runner = name, spec, runner
+        self.calls: Counter[str] = Counter()
+        """How many times it has called each AWS operation."""
+        self.killed = False
+        self._function = function
+        self._jobs: list[Job] = []
+        self._callbacks: list[Callable[..., Any]] = []
+        self._outbox: list[protocol.Request] = []
+        self._lock = threading.RLock()
+        self._child = Child(spec)
+        runner.spawn(self._take_turns if spec.clock == "lab" else self._listen)
+
+    def start(self, *args: Any, function: str | None = None, **kwargs: Any) -> Job:
+        """Begin a call, without waiting for it.
+
+        A boto3 client among the arguments becomes this worker's own client. A function stays in
+        the scenario, and runs there when the answer calls it.
+        """
+        with self._lock:
+            job = Job(self, function or self._function, done=self.killed)
+            self._jobs.append(job)
+            arguments = serialization.pack((args, kwargs), self._register)
+            self._post(protocol.StartJob(len(self._jobs) - 1, job.function, arguments))
+        return job
+
+    def call(
+        self, *args: Any, within: float | None = None, may_raise: bool = False, **kwargs: Any
+    ) -> Any:
+        """Start a call and wait for its result."""
+        return self.start(*args, **kwargs).result(within, may_raise)
+
+    def kill(self) -> None:
+        """As a power cut would: no `finally` block runs, and no thread survives."""
+        self.killed = True
+        self._child.kill()
+        for job in self._jobs:
+            job.done = True
+        self.runner.notify()
+
+    def close(self) -> str:
+        return self._child.close()
+
+    def is_waiting(self) -> bool:
+        """Whether it is asleep or blocked, and not running or in line for a processor."""
+        return self._child.is_asleep()
+
+    def current_line(self) -> str:
+        return answer_errors.quote(self.spec.source, self._child.line())
+
+    def _register(self, function: Callable[..., Any]) -> int:
+        with self._lock:
+            self._callbacks.append(function)
+            return len(self._callbacks) - 1
+
+    def _post(self, message: protocol.Request) -> None:
+        if self.killed:
+            return  # the signal may still be on its way, and a reply would let the answer go on
+        if self.spec.clock == "lab":
+            self._outbox.append(message)
+        else:
+            self._send(message)
+
+    def _send(self, message: protocol.Message) -> None:
+        with self._lock, suppress(OSError):  # if it has died, the next receive says so
+            self._child.send(message)
+
+    def _listen(self) -> None:
+        while True:
+            self._handle(self._receive(patience=math.inf))
+            self.runner.notify()
+
+    def _take_turns(self) -> None:
+        """On the lab's clock the process runs only during this task's turns."""
+        runner = self.runner
+        assert isinstance(runner, LabTimeRunner)
+        deadline = math.inf
+        polls: dict[str, int] = {}
+
+        def has_news() -> bool:
+            queue_changed = any(runner.versions.get(q, 0) > seen for q, seen in polls.items())
+            return bool(self.killed or self._outbox or queue_changed)
+
+        while True:
+            runner.park(has_news, deadline)
+            horizon = runner.horizon()
+            inbox, self._outbox = self._outbox, []
+            self._send(protocol.Turn(runner.now, horizon, runner.versions, inbox))
+            idle = self._receive(self.spec.limits.silent_seconds)
+            if not isinstance(idle, protocol.Idle):
+                raise self._crash()
+            deadline, polls = idle.deadline, idle.polls
+            if idle.now > runner.now:
+                runner.park(never, idle.now)
+            for message in idle.messages:
+                self._handle(message)
+
+    def _receive(self, patience: float) -> protocol.Message:
+        """The next message, while holding the process to its limits."""
+        limits, channel = self.spec.limits, self._child.channel
+        while True:
+            since, cpu_before = time.monotonic(), None
+            try:
+                while not self.killed and not channel.poll(0.05):
+                    cpu = self._child.cpu_seconds()
+                    cpu_before = cpu if cpu_before is None else cpu_before
+                    self._check_limits(cpu, cpu - cpu_before, time.monotonic() - since > patience)
+                if self.killed:
+                    raise Cancelled
+                message = protocol.from_answer(channel.recv_bytes(serialization.LARGEST_MESSAGE))
+            except (EOFError, OSError, ValueError, msgspec.MsgspecError):
+                raise Cancelled if self.killed else self._crash() from None
+            match message:
+                case protocol.AwsCall(operation=operation):
+                    self.calls[operation] += 1
+                case _:
+                    return message
+            if self.calls.total() > limits.calls:
+                operation, count = self.calls.most_common(1)[0]
+                raise Anomaly(
+                    "Too many calls",
+                    f"Your answer made over {limits.calls:,} calls to AWS, {count:,} of them "
+                    f"{operation}, and was stopped. Look for a loop that never ends or waits.",
+                )
+
+    def _check_limits(self, cpu: float, spun: float, silent: bool) -> None:
+        limits = self.spec.limits
+        self.runner.check_wall_time()
+        if spun > limits.spin_seconds or cpu > limits.cpu_seconds:
+            story = "Your answer kept the processor busy without getting anywhere, and was stopped."
+            raise Anomaly("Endless loop", story + self.current_line())
+        if silent and spun < limits.spin_seconds / 10:
+            story = f"Your answer was blocked for {limits.silent_seconds:g} real seconds."
+            raise CouldNotJudge("Real wait", f"{story} {USE_INSTEAD}{self.current_line()}")
+
+    def _crash(self) -> Finding:
+        story = "Your answer's process ended abruptly, as after `os._exit` or a crash in Python."
+        return Anomaly("Crashed", story + self.current_line())
+
+    def _handle(self, message: protocol.Message) -> None:
+        match message:
+            case protocol.JobReturned():
+                job = self._jobs[message.job]
+                job.value, job.done = serialization.decode(message.value), True
+            case protocol.JobRaised():
+                job = self._jobs[message.job]
+                job.error = message.error
+                if answer_errors.is_fatal(job.error):
+                    raise answer_errors.explain(job.error, job.function, self.spec.source)
+                job.done = True
+            case protocol.CallbackCall():
+                self.runner.spawn(lambda: self._run_callback(message))
+            case protocol.RealWait(what=what):
+                story = f"Your answer uses {what}, which can't follow the lab's clock."
+                raise CouldNotJudge("Real wait", f"{story} {USE_INSTEAD}{self.current_line()}")
+            case _:
+                raise self._crash()
+
+    def _run_callback(self, call: protocol.CallbackCall) -> None:
+        function = self._callbacks[call.function]
+        args, kwargs = serialization.decode(call.arguments)
+        try:
+            raised, value = False, function(*args, **kwargs)
+        except (Finding, LabError):
+            raise
+        except Exception as error:
+            raised, value = True, error
+        packed = serialization.pack(value, self._register)
+        self._post(protocol.CallbackReply(call.call, raised, packed))
+
+
+USE_INSTEAD = "Wait with `time.sleep`, `threading`, `concurrent.futures` or `asyncio` instead."

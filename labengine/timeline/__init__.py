@@ -1,0 +1,6 @@
+"""Events to a picture. Everything here is a pure function."""
+
+from labengine.timeline.events import Event, clock_time
+from labengine.timeline.svg import Picture, draw
+
+__all__ = ["Event", "Picture", "clock_time", "draw"]

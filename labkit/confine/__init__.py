@@ -1,5 +1,0 @@
-"""Limits and confinement for a process that runs someone's code."""
-
-from labkit.confine.limits import Limits
-
-__all__ = ["Limits"]

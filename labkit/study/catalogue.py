@@ -1,0 +1,75 @@
+"""Find exercises: each assignment's folder has a checks.py that defines them."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from types import ModuleType
+
+from labengine.errors import LabkitError
+from labengine.judge.exercise import Exercise
+from labengine.judge.source import plain_source
+from labkit import paths
+
+ANSWER_LINE = re.compile(r"\A\s*#\s*answer\s*:\s*([\w-]+)", re.IGNORECASE)
+
+
+def answered(cell_source: str) -> str | None:
+    """The exercise that a cell answers, from its first line."""
+    match = ANSWER_LINE.match(plain_source(cell_source))
+    return match[1].lower() if match else None
+
+
+@dataclass(frozen=True)
+class Assignment:
+    folder: Path
+
+    @cached_property
+    def exercises(self) -> dict[str, Exercise]:
+        path = self.folder / "checks.py"
+        module = ModuleType(f"checks of {self.folder.name}")
+        module.__file__ = str(path)
+        sys.modules[module.__name__] = module  # dataclasses look their module up
+        try:
+            exec(compile(path.read_bytes(), path, "exec"), vars(module))
+        except Exception as error:
+            raise LabkitError(f"{path} does not load: {error!r}") from error
+        return {e.name: e for e in vars(module).values() if isinstance(e, Exercise)}
+
+    def answer_cells(self) -> dict[str, str]:
+        """The source of each answer cell in the folder's notebooks, by exercise."""
+        notebooks = [json.loads(p.read_bytes()) for p in sorted(self.folder.glob("*.ipynb"))]
+        cells = [cell for notebook in notebooks for cell in notebook["cells"]]
+        sources = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
+        return {name: source for source in sources if (name := answered(source))}
+
+
+def assignments(root: Path) -> list[Assignment]:
+    """Those in a solutions/ or exercises/ folder."""
+    return [Assignment(path.parent) for path in sorted(root.glob("*/checks.py"))]
+
+
+def packaged() -> list[Assignment]:
+    return assignments(paths.course() / "solutions")
+
+
+def search_path(beside: Path) -> Iterator[Assignment]:
+    """Beside the notebook, then in ./solutions/, then in the packaged course."""
+    if (beside / "checks.py").exists():
+        yield Assignment(beside)
+    yield from assignments(Path.cwd() / "solutions")
+    yield from packaged()
+
+
+def find(name: str, among: Iterable[Assignment]) -> Assignment:
+    for assignment in among:
+        # Only a file that mentions the name is run, so one check does not load the whole course.
+        text = (assignment.folder / "checks.py").read_bytes()
+        if name.encode() in text and name in assignment.exercises:
+            return assignment
+    raise LabkitError(
+        f"There is no exercise named {name!r}. Its name is in the answer's first line."
+    )

@@ -1,0 +1,1 @@
+"""What a person runs: the `labkit` command and the tools behind it. Nothing imports this floor."""

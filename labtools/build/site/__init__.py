@@ -1,0 +1,71 @@
+"""The course as a static, searchable site, made by Sphinx from the saved outputs."""
+
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from labengine.errors import LabkitError
+from labtools.build.site.links import audit
+
+FOLDERS = ("notebooks", "exercises", "docs")
+EXERCISES = """# Exercises
+
+Here you can read each task. To answer it and have it checked, run `./course` on your own machine.
+
+```{toctree}
+:glob:
+:maxdepth: 1
+
+*/*
+```
+"""
+
+
+def build(root: Path) -> Path:
+    """Replace root/site. After a warning or a broken link, the old site stays."""
+    site = root / "site"
+    if site.exists() and not (site / ".buildinfo").exists():
+        raise LabkitError(f"{site} was not made by this command. Move it away first.")
+    with tempfile.TemporaryDirectory() as scratch:
+        source, built = Path(scratch).resolve() / "source", Path(scratch) / "out" / "html"
+        _stage(root, source)
+        command = [sys.executable, "-P", "-m", "sphinx", "-q", "-W", "--keep-going", "--no-color"]
+        command += ["-c", str(Path(__file__).parent), "-d", f"{scratch}/doctrees"]
+        command += ["-D", f"course_root={root.absolute()}", str(source), str(built)]
+        sphinx = subprocess.run(command, capture_output=True, text=True)
+        if sphinx.returncode:
+            said = re.sub(r"(?m)^index\.md", "README.md", sphinx.stderr.replace(f"{source}/", ""))
+            problems = [said.strip()]
+        else:
+            problems = list(audit(built))
+        if problems:
+            raise LabkitError("\n".join(["The site was not built.", *problems]))
+        shutil.rmtree(site, ignore_errors=True)
+        shutil.move(built, site)
+    return site
+
+
+def _stage(root: Path, source: Path) -> None:
+    """Copy the pages as they are laid out, so that their links to each other still hold."""
+    hidden = shutil.ignore_patterns(".*", "__pycache__")
+    for folder in FOLDERS:
+        if (root / folder).is_dir():
+            shutil.copytree(root / folder, source / folder, ignore=hidden)
+    if any(source.glob("exercises/*/*.ipynb")):
+        (source / "exercises" / "index.md").write_text(EXERCISES)
+
+    readme = root / "README.md"
+    parts = [readme.read_text("utf-8") if readme.exists() else "# Decoupled"]
+    sections = {
+        "Chapters": ["notebooks/[0-9]*.ipynb"],
+        "Practice and look-up": ["exercises/index.md", "notebooks/[!0-9]*.ipynb"],
+        "Guides": ["docs/**/*.md"],
+    }
+    for caption, patterns in sections.items():
+        pages = [page for pattern in patterns for page in sorted(source.glob(pattern))]
+        if names := "\n".join(page.relative_to(source).as_posix() for page in pages):
+            parts.append(f"```{{toctree}}\n:hidden:\n:caption: {caption}\n\n{names}\n```")
+    (source / "index.md").write_text("\n\n".join(parts), "utf-8")

@@ -1,0 +1,34 @@
+"""`labkit build`."""
+
+from pathlib import Path
+
+import click
+
+from labtools.cli import cli
+
+
+@cli.command()
+@click.option("--only", multiple=True, metavar="ASSIGNMENT", help="Just this one, and no site.")
+@click.option("--site-only", is_flag=True, help="Leave exercises/ and the glossary as they are.")
+def build(only: tuple[str, ...], site_only: bool) -> None:
+    """Regenerate exercises/ from solutions/, the glossary from the chapters, and then site/."""
+    root = Path.cwd()
+    if only and site_only:
+        raise click.UsageError("Give --only or --site-only, not both.")
+    has_chapters = (root / "notebooks").is_dir()
+    if not has_chapters and (site_only or not (root / "solutions").is_dir()):
+        raise click.UsageError("Run this in the course's folder, beside notebooks/ and solutions/.")
+    if not site_only:
+        from labtools.build.release import release
+
+        for name in release(root, only):
+            click.echo(f"exercises/{name}")
+    if (root / "notebooks" / "translations.csv").exists() and not (only or site_only):
+        from labtools.build.glossary import glossary
+
+        (root / "notebooks" / "glossary.ipynb").write_text(glossary(root / "notebooks"), "utf-8")
+        click.echo("notebooks/glossary.ipynb")
+    if has_chapters and not only:
+        from labtools.build import site
+
+        click.echo(site.build(root).relative_to(root) / "index.html")

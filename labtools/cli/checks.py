@@ -1,0 +1,64 @@
+"""`labkit check` and `labkit verify`."""
+
+import json
+import sys
+from pathlib import Path
+
+import click
+
+from labtools.cli import cli
+
+
+@cli.command()
+@click.argument("exercise")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--seed", type=int, help="Repeat the numbers of an earlier check.")
+def check(exercise: str, file: Path, seed: int | None) -> None:
+    """Judge one answer. Exits 0 if it passed, 1 if not, and 2 if it could not be judged.
+
+    If FILE is in a workspace, the result counts towards the progress there.
+    """
+    from labengine.judge.judge import choose_seed, judge
+    from labengine.judge.verdict import Status
+    from labkit.study import catalogue
+    from labkit.study.progress import remember
+    from labkit.views import verdict as view
+
+    found = catalogue.find(exercise, catalogue.search_path(file.parent)).exercises[exercise]
+    verdict = judge(found, file.read_bytes(), choose_seed() if seed is None else seed)
+    click.echo(view.as_text(verdict))
+    if not verdict.passed:
+        if picture := view.picture(verdict):
+            click.echo(f"\n{picture.text}")
+        click.echo(f"\nTo repeat this check, add --seed {verdict.seed}.")
+    remember(verdict, file.parent)
+    sys.exit({Status.PASSED: 0, Status.COULD_NOT_JUDGE: 2}.get(verdict.status, 1))
+
+
+@cli.command()
+@click.argument("names", nargs=-1)
+@click.option("--json", "as_json", is_flag=True, help="Print a list of results as JSON.")
+@click.option("--seeds", default=1, type=click.IntRange(1), help="Try this many seeds.")
+@click.option("--jobs", type=click.IntRange(1), help="Exercises at once. Default: one per core.")
+def verify(names: tuple[str, ...], as_json: bool, seeds: int, jobs: int | None) -> None:
+    """Prove the checks of the named exercises or assignments, or of all.
+
+    It reads ./solutions/ if there is one, and otherwise the packaged course.
+    """
+    from labtools.verify.known_answers import verify_all
+
+    reports = []
+    for report in verify_all(names, range(seeds), jobs):
+        reports.append(report)
+        if not as_json:
+            state = "FAILED" if report.problems else "ok"
+            click.echo(f"{state:6} {report.exercise} ({report.right} right, {report.wrong} wrong)")
+        for problem in report.problems:
+            click.echo(f"       {report.exercise}: {problem}", err=as_json)
+    if as_json:
+        rows = [
+            {"exercise": r.exercise, "ok": not r.problems, "right": r.right, "wrong": r.wrong}
+            for r in reports
+        ]
+        click.echo(json.dumps(rows, indent=2))
+    sys.exit(any(report.problems for report in reports))

@@ -1,0 +1,83 @@
+"""`labkit start`, `progress` and `reset`."""
+
+import signal
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from labengine.errors import LabkitError
+from labtools.cli import cli
+
+ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+@cli.command()
+@click.argument("folder", metavar="[DIR]", required=False, type=click.Path(file_okay=False))
+@click.option("--no-browser", is_flag=True, help="Only print the link.")
+def start(folder: str | None, no_browser: bool) -> None:
+    """Copy the course into a workspace, and open it in JupyterLab.
+
+    DIR defaults to the workspace that you are in or last started, or to ~/decoupled-workspace.
+    """
+    from labengine import processes
+    from labengine.accounts.localstack import LOCALSTACK
+    from labtools.workspace import jupyter, workspace
+
+    chosen = workspace.Workspace(Path(folder).resolve()) if folder else workspace.current()
+    try:
+        changes = chosen.update()
+    except OSError as error:
+        raise LabkitError(f"Can't make a workspace in {chosen.root}: {error.strerror}.") from None
+    workspace.remember(chosen)
+    click.echo(f"Your workspace is {chosen.root}")
+    if changes.refreshed:
+        click.echo(f"Files brought up to date: {len(changes.refreshed)}.")
+    for name in changes.kept:
+        click.echo(f"Kept your {name}. For the course's newer one: ./course reset {name}")
+
+    for ending in ENDINGS:
+        signal.signal(ending, _leave)
+    with suppress(KeyboardInterrupt), jupyter.running(chosen) as lab:
+        jupyter.trust(workspace.course_files().values())
+        processes.ensure(LOCALSTACK)
+        address = lab.address()
+        click.echo(f"The course is at\n\n    {address}\n\nPress Ctrl-C here to stop it.")
+        if not no_browser:
+            lab.open_in_browser(address)
+        lab.wait()
+
+
+def _leave(*_: object) -> None:
+    for ending in ENDINGS:  # a second Ctrl-C must not cut the tidying short
+        signal.signal(ending, signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
+@cli.command()
+def progress() -> None:
+    """Show which exercises are passed and which is next."""
+    from labkit.study.progress import Progress
+    from labkit.views.progress import as_text
+    from labtools.workspace import workspace
+
+    click.echo(as_text(Progress(workspace.current().root).report()))
+
+
+@cli.command()
+@click.argument("notebook")
+def reset(notebook: str) -> None:
+    """Restore a notebook in the workspace, and keep yours as a backup.
+
+    NOTEBOOK is an assignment (NN-title), a chapter (notebooks/NN-title) or a path.
+    """
+    from labtools.workspace import workspace
+
+    current = workspace.current()
+    if not current.manifest.path.exists():
+        raise LabkitError("There is no workspace yet. To make one, run: ./course")
+    path, backup = current.reset(notebook)
+    click.echo(f"Restored {path}")
+    if backup:
+        click.echo(f"Your version is now {backup}")
+        click.echo("If it is open in JupyterLab, choose File > Reload Notebook from Disk.")

@@ -1,0 +1,1 @@
+"""Grade a class with nbgrader: intake, marking, feedback and export."""

@@ -1,0 +1,132 @@
+"""Files that students sent, in folders or in zip archives. Nothing is ever unpacked by its name."""
+
+import io
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import IO, NoReturn
+
+from labengine.errors import LabkitError
+
+LARGEST_FILE = 100_000_000
+LARGEST_ARCHIVE = 4_000_000_000
+MOST_FILES = 100_000
+MOST_NOTEBOOKS = 200
+RECEIPT = ("timestamp.txt", "submission_secret.txt")
+"""nbgrader's exchange adds these to a submission."""
+REFUSED = ".refused"
+"""A file with this ending stands for one that was not taken in, and says why."""
+
+UTF8_NAMES = 0x800
+DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error)
+
+
+class Refused(LabkitError):
+    pass
+
+
+@dataclass(frozen=True)
+class File:
+    parts: tuple[str, ...]
+    size: int
+    opener: Callable[[], IO[bytes]]
+
+    @property
+    def name(self) -> str:
+        return self.parts[-1]
+
+    @property
+    def is_notebook(self) -> bool:
+        """Browsers and editors add endings of their own."""
+        return ".ipynb" in self.name.lower() or self.name.lower().endswith((".json", REFUSED))
+
+    @property
+    def is_archive(self) -> bool:
+        return self.name.lower().endswith(".zip")
+
+    def read(self) -> bytes:
+        if self.size > LARGEST_FILE:
+            raise Refused(f"{self.name} is over the limit of {LARGEST_FILE // 10**6} MB")
+        try:
+            with self.opener() as content:
+                data = content.read(self.size + 1)
+        except DAMAGE as error:
+            raise Refused(f"{self.name} can't be read: {error}") from None
+        if self.name.endswith(REFUSED):
+            raise Refused(data[:300].decode(errors="replace"))
+        return data
+
+
+def refusal(parts: tuple[str, ...], reason: object) -> File:
+    def refuse() -> NoReturn:
+        raise Refused(str(reason))
+
+    return File((*parts[:-1], parts[-1] + REFUSED), 0, refuse)
+
+
+def is_clutter(name: str) -> bool:
+    return (name.startswith(".") and name != "..") or name in ("__MACOSX", "__pycache__")
+
+
+def in_folder(root: Path, skip: Iterable[Path] = ()) -> Iterator[File]:
+    """A link is never followed, since it could point at the solutions."""
+    skipped = set(skip)
+    for folder, folders, names in root.walk():
+        folders[:] = sorted(n for n in folders if not is_clutter(n) and folder / n not in skipped)
+        for path in (folder / name for name in sorted(names) if not is_clutter(name)):
+            parts = path.relative_to(root).parts
+            if path.is_symlink() or not path.is_file():
+                yield refusal(parts, f"{path.name} is a link, or not an ordinary file")
+            else:
+                yield File(parts, path.stat().st_size, partial(io.FileIO, path))
+
+
+def in_archive(source: Path | IO[bytes], name: str) -> list[File]:
+    try:
+        archive = zipfile.ZipFile(source)
+    except DAMAGE:
+        raise Refused(f"{name} is not a zip archive, or is damaged") from None
+    members = archive.infolist()
+    if len(members) > MOST_FILES or sum(m.file_size for m in members) > LARGEST_ARCHIVE:
+        limit = f"{MOST_FILES:,} files or {LARGEST_ARCHIVE // 10**9} GB unpacked"
+        raise Refused(f"{name} is over the limit of {limit}")
+    files = []
+    for member in members:
+        parts = _parts(member)
+        if member.is_dir() or not parts or any(map(is_clutter, parts)):
+            continue
+        if member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            files.append(File(parts, member.file_size, partial(archive.open, member)))
+        else:  # zipfile puts no bound on what the other methods unpack
+            files.append(refusal(parts, f"{parts[-1]} is compressed in an unusual way"))
+    return files
+
+
+def _parts(member: zipfile.ZipInfo) -> tuple[str, ...]:
+    name = member.filename
+    if not member.flag_bits & UTF8_NAMES:
+        with suppress(UnicodeError):  # macOS and `zip` write UTF-8 without saying so
+            name = name.encode("cp437").decode()
+    return tuple(part for part in name.replace("\\", "/").split("/") if part not in ("", "."))
+
+
+def notebooks(files: Iterable[File]) -> list[File]:
+    """Those among one student's files, and inside their archives."""
+    found = []
+    room = 2 * LARGEST_FILE
+    for file in files:
+        try:
+            inside = in_archive(io.BytesIO(file.read()), file.name) if file.is_archive else [file]
+        except Refused as reason:
+            inside = [refusal(file.parts, reason)]
+        for notebook in (item for item in inside if item.is_notebook):
+            found.append(notebook)
+            room -= notebook.size if notebook.size <= LARGEST_FILE else 0
+        if len(found) > MOST_NOTEBOOKS or room < 0:
+            limit = f"{MOST_NOTEBOOKS} notebooks or {2 * LARGEST_FILE // 10**6} MB"
+            return [refusal(("submission",), f"the submission is over the limit of {limit}")]
+    return found

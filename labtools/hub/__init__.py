@@ -1,0 +1,1 @@
+"""Serve the course to a class through JupyterHub."""

@@ -1,0 +1,1 @@
+"""Install the system's packages, and find out what is missing."""

@@ -1,0 +1,115 @@
+"""Prove an exercise's check: right answers pass, and wrong ones fail for the stated reason."""
+
+import multiprocessing
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from labengine.errors import LabkitError
+from labengine.judge.judge import judge
+from labengine.judge.verdict import Status, Verdict
+from labkit.study import catalogue
+from labkit.study.catalogue import Assignment
+
+FEWEST_WRONG_ANSWERS = 3
+MOST_HINTS = 3
+ANOMALY_LINE = re.compile(r"^# anomaly: (.+)$", re.MULTILINE)
+
+
+@dataclass
+class Report:
+    exercise: str
+    right: int = 0
+    wrong: int = 0
+    problems: list[str] = field(default_factory=list)
+
+
+def starter(solution: str) -> str:
+    """The answer cell as nbgrader releases it."""
+    from nbformat.v4 import new_code_cell
+    from nbgrader.preprocessors import ClearSolutions
+
+    cell = new_code_cell(solution)
+    ClearSolutions()._replace_solution_region(cell, "python")
+    return cell.source
+
+
+def known_answers(assignment: Assignment, name: str, kind: str) -> dict[str, str]:
+    """The files answers/NAME/right_*.py or wrong_*.py, by file name."""
+    paths = sorted((assignment.folder / "answers" / name).glob(f"{kind}*.py"))
+    return {path.name: path.read_text("utf-8-sig") for path in paths}
+
+
+def verify_all(names: Sequence[str], seeds: Sequence[int], jobs: int | None) -> Iterator[Report]:
+    """Reports on the named exercises and assignments, or on all, in the course's order."""
+    assignments = catalogue.assignments(Path.cwd() / "solutions") or catalogue.packaged()
+    everything = [(a.folder, name) for a in assignments for name in a.exercises]
+    if unknown := set(names) - {n for folder, name in everything for n in (folder.name, name)}:
+        raise LabkitError(f"There is no exercise or assignment named {min(unknown)!r}.")
+    chosen = [(f, n) for f, n in everything if not names or n in names or f.name in names]
+    with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn")) as pool:
+        futures = [pool.submit(verify, Assignment(folder), name, seeds) for folder, name in chosen]
+        yield from (future.result() for future in futures)
+
+
+def verify(assignment: Assignment, name: str, seeds: Sequence[int]) -> Report:
+    right, wrong = (known_answers(assignment, name, kind) for kind in ("right", "wrong"))
+    report = Report(name, len(right), len(wrong))
+    exercise, solution = assignment.exercises[name], assignment.answer_cells().get(name)
+    if not 1 <= len([hint for hint in exercise.hints if hint.strip()]) <= MOST_HINTS:
+        report.problems.append(f"it needs from 1 to {MOST_HINTS} hints")
+    if len(wrong) < FEWEST_WRONG_ANSWERS:
+        report.problems.append(f"it needs at least {FEWEST_WRONG_ANSWERS} known wrong answers")
+    if not exercise.scenarios:
+        report.problems.append("it has no scenario")
+    elif solution is None:
+        report.problems.append(f"no cell of its notebook starts with '# answer: {name}'")
+    else:
+        report.right += 1
+        right = {"the solution": solution, **right}
+        report.problems += _try_answers(assignment, name, right, wrong, seeds)
+    return report
+
+
+def _try_answers(
+    assignment: Assignment,
+    name: str,
+    right: dict[str, str],
+    wrong: dict[str, str],
+    seeds: Sequence[int],
+) -> Iterator[str]:
+    struck: dict[tuple[str, str], bool] = defaultdict(bool)
+
+    def trial(source: str, seed: int) -> Verdict:
+        verdict = judge(assignment.exercises[name], source, seed)
+        for outcome in verdict.outcomes:
+            for fault, fired in outcome.faults.items():
+                struck[outcome.scenario, fault] |= fired
+        return verdict
+
+    for seed in seeds:
+        for title, source in right.items():
+            if not (verdict := trial(source, seed)).passed:
+                yield f"{title} must pass, but {_summary(verdict)}"
+        verdict = trial(starter(right["the solution"]), seed)
+        if verdict.status not in (Status.FAILED, Status.NOT_ATTEMPTED):
+            yield f"the starter must not pass, but {_summary(verdict)}"
+        for title, source in wrong.items():
+            if not (expected := ANOMALY_LINE.search(source)):
+                yield f"{title} needs a line '# anomaly: NAME'"
+                continue
+            verdict, anomaly = trial(source, seed), expected[1].strip()
+            if (verdict.status, verdict.decisive.anomaly) != (Status.FAILED, anomaly):
+                yield f"{title} must fail with {anomaly!r}, but {_summary(verdict)}"
+    for (scenario, fault), fired in struck.items():
+        if not fired:
+            yield f"the fault {fault!r} in {scenario!r} struck no known answer"
+
+
+def _summary(verdict: Verdict) -> str:
+    outcome = verdict.decisive
+    why = "" if verdict.passed else f" in {outcome.scenario!r}: {outcome.anomaly}. {outcome.story}"
+    return f"with seed {verdict.seed} it was {verdict.status}{why}"

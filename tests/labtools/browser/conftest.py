@@ -1,0 +1,42 @@
+"""`course` is a running `labkit start`, and `page` is a tab of Chromium.
+
+course.run(page, "print(6 * 7)")
+expect(page.locator(".jp-OutputArea")).to_contain_text("42")
+"""
+
+import os
+import subprocess
+import sys
+from urllib.parse import urlsplit
+
+import pytest
+
+from labtools.build.browser import chromium, new_page, started
+
+
+@pytest.fixture(scope="module")
+def course(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("course")
+    environment = {**os.environ, "LABKIT_HOME": str(folder / "home")}
+    try:
+        with started(folder / "my workspace", env=environment) as running:
+            yield running
+    finally:
+        subprocess.run([sys.executable, "-m", "labkit", "down"], env=environment, check=True)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    # Not for the whole session: Playwright keeps an event loop running in this thread.
+    with chromium() as opened:
+        yield opened
+
+
+@pytest.fixture
+def page(browser):
+    """The test fails if the page asks anything of another host."""
+    tab, hosts = new_page(browser), set()
+    tab.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
+    yield tab
+    tab.close()
+    assert hosts <= {"127.0.0.1", None}
