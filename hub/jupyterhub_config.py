@@ -1,4 +1,4 @@
-"""JupyterHub for a class. Run it as root; docs/instructors-guide.md has the steps.
+"""JupyterHub for a class. Run it as root; docs/hub.md has the steps.
 
 Each student is a Unix account in the group `decoupled`, which is what keeps their labs and their
 work apart. The hub listens on loopback: put a web server with TLS in front of it.

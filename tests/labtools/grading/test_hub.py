@@ -6,6 +6,7 @@ thrown away.
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -19,7 +20,8 @@ NAMESPACES = ["unshare", "--mount", "--net", "--pid", "--fork", "--kill-child", 
 def test_two_students_on_a_hub_are_kept_apart_and_hand_in_through_the_exchange(
     guide, shell, room, tmp_path
 ):
-    accounts, hub = guide["A class on JupyterHub"]
+    page = Path(shell["COURSE"], "docs", "hub.md").read_text()
+    accounts, hub = re.findall(r"^```sh\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
     plan = {
         "layers": str(tmp_path / "layers"),
         "accounts": accounts,

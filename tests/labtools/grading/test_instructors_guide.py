@@ -1,4 +1,4 @@
-"""The guide's commands, as printed. Those for the hub are run by test_hub.py."""
+"""The guide's commands, as printed."""
 
 import getpass
 import json
@@ -10,7 +10,7 @@ from pathlib import Path
 def test_the_guides_commands_take_a_class_from_release_to_export(guide, shell, room):
     home = Path(shell["HOME"])
     room.root, desk = home / "my-course", home / "desk"
-    unrun = {name: list(blocks) for name, blocks in guide.items() if "JupyterHub" not in name}
+    unrun = {name: list(blocks) for name, blocks in guide.items()}
 
     def run(script, folder=room.root):
         done = subprocess.run(["bash", "-ec", script], cwd=folder, env=shell, capture_output=True)
