@@ -41,8 +41,9 @@ class Checkout:
     def __init__(self, folder):
         self.root, self.home = folder / "a checkout", folder / "home"
         (self.root / "labkit").mkdir(parents=True)
-        for name in ("course", "environment.yml"):
-            shutil.copy(ROOT / name, self.root)
+        (self.root / "tests").mkdir()
+        for name in ("course", "environment.yml", "tests/gate.py"):
+            shutil.copy(ROOT / name, self.root / name)
         files = {"__init__.py": "", "__main__.py": MAIN, "paths.py": PATHS}
         for name, text in files.items():
             (self.root / "labkit" / name).write_text(text)
@@ -103,6 +104,7 @@ def test_pip_installs_by_itself_when_it_has_index_settings(checkout):
 def test_course_test_runs_every_step_on_servers_of_its_own(checkout, status):
     for tool, code in {"ruff": 0, "mypy": status, "lint-imports": 0, "pytest": 0}.items():
         script(checkout.root / ".venv" / "bin" / tool, f"exit {code}")
+    checkout.home.mkdir(exist_ok=True)
     tested = checkout.run("test")
     assert tested.returncode == status
     assert tested.stderr.count("Failed:\n  mypy\n") == status
