@@ -17,17 +17,60 @@ def bodies(messages):
     return [message["Body"] for message in messages]
 
 
+def hide(sqs, url, message, seconds):
+    sqs.change_message_visibility(
+        QueueUrl=url, ReceiptHandle=message["ReceiptHandle"], VisibilityTimeout=seconds
+    )
+
+
 def test_releasing_a_later_message_does_not_let_it_pass_one_in_flight(sqs):
     url = make_queue(sqs, "q.fifo", FifoQueue=True)
     for body in "123":
         send(sqs, url, body)
     first, second = receive(sqs, url, most=2)
-    sqs.change_message_visibility(
-        QueueUrl=url, ReceiptHandle=second["ReceiptHandle"], VisibilityTimeout=0
-    )
+    hide(sqs, url, second, 0)
     assert receive(sqs, url) == []
     delete(sqs, url, first)
     assert bodies(receive(sqs, url, most=10)) == ["2", "3"]
+
+
+@pytest.mark.parametrize(
+    ("hidden_for", "skip", "offered"),
+    [
+        ({"A": 0}, 0, "A"),
+        ({"B": 0}, 0, ""),
+        ({"A": 0, "B": 0}, 0, "AB"),
+        ({"A": 0, "C": 0}, 0, "A"),
+        ({"C": 0, "B": 0, "A": 0}, 0, "ABCD"),
+        ({"A": 100}, 30, ""),
+        ({"B": 100}, 30, "A"),
+        ({"C": 100}, 30, "AB"),
+        ({"A": 100}, 100, "ABCD"),
+    ],
+)
+def test_a_message_in_flight_blocks_only_the_later_ones(lab, sqs, hidden_for, skip, offered):
+    url = make_queue(sqs, "q.fifo", FifoQueue=True)
+    for body in "ABCD":
+        send(sqs, url, body)
+    held = {message["Body"]: message for message in receive(sqs, url, most=3)}
+    for body, seconds in hidden_for.items():
+        hide(sqs, url, held[body], seconds)
+    lab.skip(skip)
+    assert bodies(receive(sqs, url, most=10)) == list(offered)
+    assert receive(sqs, url, most=10) == []
+
+
+def test_a_message_received_again_blocks_those_that_then_time_out(lab, sqs):
+    url = make_queue(sqs, "q.fifo", FifoQueue=True)
+    for body in "ABC":
+        send(sqs, url, body)
+    hide(sqs, url, receive(sqs, url, most=3)[0], 0)
+    lab.skip(10)
+    [again] = receive(sqs, url, most=10)
+    lab.skip(20)
+    assert receive(sqs, url, most=10) == []
+    delete(sqs, url, again)
+    assert bodies(receive(sqs, url, most=10)) == ["B", "C"]
 
 
 def test_a_group_that_once_expired_still_goes_to_one_consumer(lab, sqs):

@@ -1,16 +1,33 @@
-"""Keep a FIFO group to one consumer: it is offered once, and only with nothing of it in flight.
+"""A FIFO message is offered unless an earlier one of its group is in flight.
 
-LocalStack reopens a group as soon as any one of its messages is released, lists a group twice
-after an expiry, and accepts an old receipt handle once the message has been received again.
+LocalStack locks whole groups: it reopens one as soon as any of its messages is released, lists one
+twice after an expiry, and accepts an old receipt handle once the message has been received again.
 """
 
 from collections import OrderedDict
 from typing import Any
 
+from localstack.services.sqs import models
 from localstack.services.sqs.exceptions import InvalidParameterValueException
-from localstack.services.sqs.models import FifoQueue
+from localstack.services.sqs.models import FifoQueue, MessageGroup
 from localstack.services.sqs.queue import InterruptibleQueue
 from localstack.utils.patch import patch
+
+
+class BlockingGroup(MessageGroup):
+    """To a receive, a group ends at its earliest message in flight."""
+
+    def __init__(self, message_group_id: str) -> None:
+        super().__init__(message_group_id)
+        self.in_flight: list[Any] = []
+
+    def empty(self) -> bool:
+        return not self.messages or any(held < self.messages[0] for held in self.in_flight)
+
+    def pop(self) -> Any:
+        if self.empty():
+            raise IndexError
+        return super().pop()
 
 
 class Turns(InterruptibleQueue):
@@ -32,15 +49,25 @@ def take_turns(original: Any, queue: Any, *args: Any, **kwargs: Any) -> None:
     queue.message_group_queue = Turns()
 
 
+def hold(queue: Any, item: Any) -> None:
+    queue.inflight[item] = None
+    queue.get_message_group(item.message_group_id).in_flight.append(item)
+
+
+def offer(queue: Any, group: Any) -> None:
+    """Call this whenever one of the group's messages arrives or stops being in flight."""
+    with queue.mutex:
+        group.in_flight = [item for item in group.in_flight if item in queue.inflight]
+        if not group.empty():
+            queue.message_group_queue.put_nowait(group)
+
+
 @patch(FifoQueue._put_message, pass_target=False)
-def offer(queue: Any, item: Any) -> None:
+def put_in_group(queue: Any, item: Any) -> None:
     with queue.mutex:
         group = queue.get_message_group(item.message_group_id)
         group.push(item)
-        if group not in queue.inflight_groups:
-            queue.message_group_queue.put_nowait(group)
-        elif item.receive_count:
-            queue.update_message_group_visibility(group)
+        offer(queue, group)
 
 
 @patch(FifoQueue._pre_delete_checks, pass_target=False)
@@ -50,3 +77,8 @@ def refuse_expired_handle(queue: Any, item: Any, handle: str) -> None:
             f"Value {handle} for parameter ReceiptHandle is invalid. "
             "Reason: The receipt handle has expired."
         )
+
+
+models.MessageGroup = BlockingGroup
+FifoQueue.add_inflight_message = hold
+FifoQueue.update_message_group_visibility = offer

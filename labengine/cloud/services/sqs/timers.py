@@ -53,15 +53,8 @@ def sweep(queue: Any) -> None:
 
 
 def _end_timeouts(queue: Any) -> None:
-    """A FIFO message waits for the earlier ones of its group, and for no other group."""
-    blocked = set()
     for message in list(queue.inflight):
-        if not message.is_visible:
-            if isinstance(queue, FifoQueue):
-                blocked.add(message.message_group_id)
-        elif message.message_group_id not in blocked and (
-            message.visibility_deadline < expiry(queue, message)
-        ):
+        if message.is_visible and message.visibility_deadline < expiry(queue, message):
             del queue.inflight[message]
             queue._put_message(message)
             note("visible", queue, message, "SQS", at=message.visibility_deadline)
@@ -96,10 +89,8 @@ def catch_up(call: Call, proceed: Proceed) -> Any:
     queue = queue_at(call.arn)
     sweep(queue)
     reply = proceed()
-    if call.operation == "SetQueueAttributes" or (
-        isinstance(queue, FifoQueue) and call.operation.startswith(("Delete", "Change"))
-    ):
-        queue.due = 0  # retention may be shorter, or a group no longer blocked
+    if call.operation == "SetQueueAttributes":
+        queue.due = 0  # retention may be shorter
     return reply
 
 
