@@ -4,6 +4,9 @@ on:
   push:
     branches: [main]
   pull_request:
+  schedule:
+    - cron: "17 3 * * 1"
+  workflow_dispatch:
 
 permissions:
   contents: read
@@ -11,17 +14,21 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-24.04
-    timeout-minutes: 45
+    # The weekly run, and one started by hand, add the long sweeps.
+    timeout-minutes: ${{ (github.event_name == 'push' || github.event_name == 'pull_request') && 45 || 360 }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+        with:
+          fetch-depth: 0 # a deep test runs the released chapters
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.13"
-      - name: Allow the user namespaces that bubblewrap needs
-        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: ./course install --test --yes
       - run: ./course test
-      - uses: actions/upload-artifact@v4
+        if: github.event_name == 'push' || github.event_name == 'pull_request'
+      - run: ./course test --deep
+        if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
+      - uses: actions/upload-artifact@v7
         with:
           name: site
           path: site/
