@@ -42,7 +42,7 @@ class Job:
         if not self.wait(within):
             story = f"`{self.function}` was still going after {clock_time(within)}."
             finding = Anomaly if on_lab_clock else CouldNotJudge
-            raise finding("Never returned", story + self.worker.current_line())
+            raise finding("Never returned", story + self.worker.whereabouts())
         if self.error and not may_raise:
             raise answer_errors.explain(self.error, self.function, self.worker.spec.source)
         return self.value
@@ -96,7 +96,8 @@ class Worker:
         """Whether it is asleep or blocked, and not running or in line for a processor."""
         return self._child.is_asleep()
 
-    def current_line(self) -> str:
+    def whereabouts(self) -> str:
+        """A sentence for a story, which quotes the line that the answer is at."""
         return answer_errors.quote(self.spec.source, self._child.line())
 
     def _register(self, function: Callable[..., Any]) -> int:
@@ -179,14 +180,14 @@ class Worker:
         self.runner.check_wall_time()
         if spun > limits.spin_seconds or cpu > limits.cpu_seconds:
             story = "Your answer kept the processor busy without getting anywhere, and was stopped."
-            raise Anomaly("Endless loop", story + self.current_line())
+            raise Anomaly("Endless loop", story + self.whereabouts())
         if silent and spun < limits.spin_seconds / 10:
             story = f"Your answer was blocked for {limits.silent_seconds:g} real seconds."
-            raise CouldNotJudge("Real wait", f"{story} {USE_INSTEAD}{self.current_line()}")
+            raise CouldNotJudge("Real wait", f"{story} {USE_INSTEAD}{self.whereabouts()}")
 
     def _crash(self) -> Finding:
         story = "Your answer's process ended abruptly, as after `os._exit` or a crash in Python."
-        return Anomaly("Crashed", story + self.current_line())
+        return Anomaly("Crashed", story + self.whereabouts())
 
     def _handle(self, message: protocol.Message) -> None:
         match message:
@@ -203,7 +204,7 @@ class Worker:
                 self.runner.spawn(lambda: self._run_callback(message))
             case protocol.RealWait(what=what):
                 story = f"Your answer uses {what}, which can't follow the lab's clock."
-                raise CouldNotJudge("Real wait", f"{story} {USE_INSTEAD}{self.current_line()}")
+                raise CouldNotJudge("Real wait", f"{story} {USE_INSTEAD}{self.whereabouts()}")
             case _:
                 raise self._crash()
 
