@@ -29,7 +29,7 @@ class Rebuild(NotebookExporter):
         super().__init__(parent=parent, **options)
         self._autograde = parent
         self.course = course = Course(parent.coursedir, parent.config)
-        self.paper = cache(course.paper)
+        self.master = cache(course.master)
         try:
             grader = Grader(course)
             self.grader = _graders.setdefault((course.root, grader.confined), grader)
@@ -44,14 +44,14 @@ class Rebuild(NotebookExporter):
         folders = self.course.folders
         pattern = self.course.folder("submitted", folders.student_id, folders.assignment_id)
         return {
-            folder: [f"{folder}/{name}.ipynb" for name in self.paper(Path(folder).name).notebooks]
+            folder: [f"{folder}/{name}.ipynb" for name in self.master(Path(folder).name).notebooks]
             for folder in glob.glob(str(pattern))
         }
 
     def from_filename(self, filename: str, resources: Any = None, **options: Any) -> Any:
         if not self._autograde._sanitizing:  # its second pass reads what the first wrote
             return super().from_filename(filename, resources, **options)
-        notebooks = rebuild(self.paper(resources["nbgrader"]["assignment"]), Path(filename).parent)
+        notebooks = rebuild(self.master(resources["nbgrader"]["assignment"]), Path(filename).parent)
         return self.from_notebook_node(notebooks[resources["nbgrader"]["notebook"]], resources)
 
 
@@ -62,7 +62,7 @@ class Judge(NbGraderPreprocessor):
         name, assignment, student = (
             resources["nbgrader"][key] for key in ("notebook", "assignment", "student")
         )
-        mark(notebook, self.parent.paper(assignment), student, self.parent.grader)
+        mark(notebook, self.parent.master(assignment), student, self.parent.grader)
         with self.parent.course.gradebook() as gradebook:
             entry = gradebook.find_submission_notebook(name, assignment, student)
             scores.save(notebook, entry)

@@ -47,7 +47,7 @@ class Batch:
     def __init__(self, course: Course, assignment: str, where: Path, force: bool = False) -> None:
         self._course, self._force = course, force
         Grader(course)  # refuses at once if it can't confine
-        self.paper = course.paper(assignment)
+        self.master = course.master(assignment)
         self._in_place = where.resolve() == course.step("submitted").resolve()
         self.strays: list[str] = []
         if self._in_place:
@@ -76,19 +76,19 @@ class Batch:
                 yield self._record(gradebook, futures.pop(future), future.result())
 
     def _folder(self, step: str, student: str) -> Path:
-        return self._course.folder(step, student, self.paper.name)
+        return self._course.folder(step, student, self.master.name)
 
     def _mark(self, student: str, idle: SimpleQueue[Grader]) -> dict[str, NotebookNode]:
         grader, folder = idle.get(), self._folder("submitted", student)
         try:
             if not self._in_place:
                 handins.receive(self.hand_ins[student], folder)
-            notebooks = rebuild(self.paper, folder)
+            notebooks = rebuild(self.master, folder)
             for name, notebook in notebooks.items():
-                marking.mark(notebook, self.paper, student, grader, self._earlier(student, name))
+                marking.mark(notebook, self.master, student, grader, self._earlier(student, name))
             return notebooks
         except Exception as error:  # one submission never stops the batch
-            return marking.unmarked(self.paper, f"grading failed with {error!r:.200}")
+            return marking.unmarked(self.master, f"grading failed with {error!r:.200}")
         finally:
             idle.put(grader)
 
@@ -110,7 +110,7 @@ class Batch:
             remarks.append("timestamp.txt is not a time, so there is no late penalty")
         person = gradebook.update_or_create_student(student)
         submission = gradebook.update_or_create_submission(
-            self.paper.name, student, timestamp=timestamp
+            self.master.name, student, timestamp=timestamp
         )
         entries = {entry.name: entry for entry in submission.notebooks}
         for name, notebook in notebooks.items():

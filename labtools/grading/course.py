@@ -29,8 +29,8 @@ LOG.setLevel(logging.ERROR)
 
 
 @dataclass(frozen=True)
-class Paper:
-    """An assignment as it is set. Everything here comes from the instructor's own copy."""
+class MasterCopy:
+    """The instructor's own copy of an assignment, against which everyone is graded."""
 
     name: str
     source: Path
@@ -84,7 +84,7 @@ class Course:
                 return folder.resolve()
         raise LabkitError(f"There is no assignment {name!r}: no solutions/{name}/checks.py.")
 
-    def paper(self, name: str) -> Paper:
+    def master(self, name: str) -> MasterCopy:
         """Also enters the assignment, with its current points, in the gradebook."""
         source = self.source(name)
         functions = {key: e.function for key, e in Assignment(source).exercises.items()}
@@ -99,7 +99,7 @@ class Course:
         version = hashlib.sha256()
         for path in sorted(p for p in code if p.is_file() and p.suffix != ".pyc"):
             version.update(path.read_bytes())
-        return Paper(name, source, notebooks, functions, version.hexdigest(), salt)
+        return MasterCopy(name, source, notebooks, functions, version.hexdigest(), salt)
 
     def _generate(self, source: Path, destination: str) -> None:
         config = deepcopy(self.config)

@@ -13,7 +13,7 @@ from labengine.errors import LabkitError
 from labengine.judge.verdict import Outcome, Status, Verdict
 from labkit import paths
 from labkit.classroom.config import Grading
-from labtools.grading.course import Course, Paper
+from labtools.grading.course import Course, MasterCopy
 
 
 class Grader:
@@ -33,14 +33,14 @@ class Grader:
         self._process: subprocess.Popen[bytes] | None = None
         self._closed = False
 
-    def judge(self, paper: Paper, exercise: str, source: str, seed: int) -> Verdict:
+    def judge(self, master: MasterCopy, exercise: str, source: str, seed: int) -> Verdict:
         for _ in range(2):
             if self._closed:
                 break
             with suppress(EOFError, OSError):
                 if self._process is None:
                     self._start()
-                self._line.send((paper.source, paper.version, exercise, source, seed))
+                self._line.send((master.source, master.version, exercise, source, seed))
                 return self._line.recv()
             self._stop()
         story = "The process that judges answers ended."

@@ -9,24 +9,24 @@ import nbformat
 from labengine.errors import LabkitError
 from labkit.study.records import write_whole
 from labtools.grading import files, handins
-from labtools.grading.course import Course, Paper
+from labtools.grading.course import Course, MasterCopy
 from labtools.grading.rebuild import rebuild
 
 
 def intake(course: Course, assignment: str) -> Iterator[tuple[str, list[str]]]:
     """Each student, with the reasons that their work may need review."""
-    paper = course.paper(assignment)
+    master = course.master(assignment)
     if not (students := handins.collected(course, assignment)):
         raise LabkitError(f"Nothing is collected. Run: nbgrader collect {assignment}")
     for student in students:
         try:
-            yield student, _repair(paper, course.folder("submitted", student, assignment))
+            yield student, _repair(master, course.folder("submitted", student, assignment))
         except OSError as error:
             yield student, [f"not repaired: {error}"]
 
 
-def _repair(paper: Paper, folder: Path) -> list[str]:
-    notebooks = rebuild(paper, folder)
+def _repair(master: MasterCopy, folder: Path) -> list[str]:
+    notebooks = rebuild(master, folder)
     repaired = {f"{name}.ipynb": nbformat.writes(nb).encode() for name, nb in notebooks.items()}
     originals = [f for f in files.in_folder(folder) if f.is_notebook or f.is_archive]
     # A link shows as a refusal, under another name.

@@ -13,7 +13,7 @@ from nbgrader import utils
 from labengine.judge.verdict import Status, Verdict
 from labkit.views import verdict as view
 from labkit.views.markup import NEUTRAL, callout, paragraphs
-from labtools.grading.course import Paper
+from labtools.grading.course import MasterCopy
 from labtools.grading.grader import Grader
 
 
@@ -40,7 +40,7 @@ def mark_of(cell: NotebookNode) -> Mark:
 
 def mark(
     notebook: NotebookNode,
-    paper: Paper,
+    master: MasterCopy,
     student: str,
     grader: Grader,
     earlier: NotebookNode | None = None,
@@ -50,16 +50,16 @@ def mark(
     before = graded_cells(earlier) if earlier else {}
     for identity, cell in graded_cells(notebook).items():
         name = identity.removeprefix("check-")
-        if utils.is_solution(cell) or name not in answers or name not in paper.functions:
+        if utils.is_solution(cell) or name not in answers or name not in master.functions:
             cell.metadata["mark"] = asdict(_by_hand(cell))
             continue
         answer, old = answers[name], before.get(identity)
-        facts = (paper.version, paper.seed(student), grader.confined, answer.source)
+        facts = (master.version, master.seed(student), grader.confined, answer.source)
         key = hashlib.sha256(repr((facts, sorted(answer.metadata.labkit.items()))).encode())
         if old and old.metadata.get("mark", {}).get("key") == key.hexdigest():
             cell.metadata["mark"], cell.outputs = old.metadata["mark"], old.outputs
             continue
-        share, note, html = _judge(answer, name, paper, student, grader)
+        share, note, html = _judge(answer, name, master, student, grader)
         kept = "" if share is None else key.hexdigest()
         cell.metadata["mark"] = asdict(Mark(share, note, name, kept))
         if share is None:
@@ -69,9 +69,9 @@ def mark(
             cell.outputs = [new_output("execute_result", {"text/plain": score, "text/html": html})]
 
 
-def unmarked(paper: Paper, reason: str) -> dict[str, NotebookNode]:
+def unmarked(master: MasterCopy, reason: str) -> dict[str, NotebookNode]:
     """The released notebooks, with everything left for review."""
-    notebooks = deepcopy(paper.notebooks)
+    notebooks = deepcopy(master.notebooks)
     for notebook in notebooks.values():
         for identity, cell in graded_cells(notebook).items():
             cell.metadata["mark"] = asdict(Mark(None, reason, identity.removeprefix("check-")))
@@ -91,13 +91,13 @@ def _by_hand(cell: NotebookNode) -> Mark:
 
 
 def _judge(
-    answer: NotebookNode, name: str, paper: Paper, student: str, grader: Grader
+    answer: NotebookNode, name: str, master: MasterCopy, student: str, grader: Grader
 ) -> tuple[float | None, str, str]:
     """The share of the points, the note and the evidence."""
     doubt, copies = answer.metadata.labkit["doubt"], answer.metadata.labkit["copies"]
     if copies:
         return _for_review("differing copies of the answer")
-    verdict = grader.judge(paper, name, answer.source, paper.seed(student))
+    verdict = grader.judge(master, name, answer.source, master.seed(student))
     if verdict.status is Status.COULD_NOT_JUDGE:
         outcome = verdict.decisive
         reason = " ".join(f"{outcome.anomaly}. {outcome.story}".split())

@@ -20,7 +20,7 @@ from labengine.judge.answer_errors import LONGEST_SOURCE
 from labengine.judge.source import plain_source
 from labkit.study.catalogue import answered
 from labtools.grading import files
-from labtools.grading.course import Paper
+from labtools.grading.course import MasterCopy
 from labtools.grading.files import File, Refused
 
 MOST_COPIES = 5
@@ -35,7 +35,7 @@ class Cell:
     """What an earlier repair noted."""
 
 
-def rebuild(paper: Paper, folder: Path) -> dict[str, NotebookNode]:
+def rebuild(master: MasterCopy, folder: Path) -> dict[str, NotebookNode]:
     """An answer cell's metadata may hold a `doubt`, a reason not to trust a failure, and
     `copies`, the number of differing copies that follow it."""
     cells, troubles = [], []
@@ -46,18 +46,20 @@ def rebuild(paper: Paper, folder: Path) -> dict[str, NotebookNode]:
         except Refused as reason:
             troubles.append(plain_source(str(reason)))
     trouble = "; ".join(troubles[:3]) if handed_in else "no notebook was handed in"
-    rebuilt = deepcopy(paper.notebooks)
+    rebuilt = deepcopy(master.notebooks)
     for notebook in rebuilt.values():
         notebook.cells = [
-            new for cell in notebook.cells for new in _fill(cell, paper, cells, trouble)
+            new for cell in notebook.cells for new in _fill(cell, master, cells, trouble)
         ]
     return rebuilt
 
 
-def _fill(cell: NotebookNode, paper: Paper, cells: list[Cell], trouble: str) -> list[NotebookNode]:
+def _fill(
+    cell: NotebookNode, master: MasterCopy, cells: list[Cell], trouble: str
+) -> list[NotebookNode]:
     if not is_solution(cell):
         return [cell]
-    found, doubt = _candidates(cell, paper, cells)
+    found, doubt = _candidates(cell, master, cells)
     doubt = next((c.doubt for c in found if c.doubt), trouble or doubt)
     cell.source, *others = [c.source for c in found[:MOST_COPIES]] or [cell.source]
     cell.metadata["labkit"] = {"doubt": doubt, "copies": len(others)}
@@ -67,15 +69,17 @@ def _fill(cell: NotebookNode, paper: Paper, cells: list[Cell], trouble: str) -> 
     return [cell, *copies]
 
 
-def _candidates(starter: NotebookNode, paper: Paper, cells: list[Cell]) -> tuple[list[Cell], str]:
+def _candidates(
+    starter: NotebookNode, master: MasterCopy, cells: list[Cell]
+) -> tuple[list[Cell], str]:
     """The differing attempts, by the surest sign that finds any, and the doubt that it leaves."""
     name = answered(starter.source)
-    free = [cell for cell in cells if answered(cell.source) not in set(paper.functions) - {name}]
+    free = [cell for cell in cells if answered(cell.source) not in set(master.functions) - {name}]
     by_id = [cell for cell in free if cell.id == starter.metadata.nbgrader.grade_id]
     signs = [(by_id, "")]
-    if name in paper.functions:
+    if name in master.functions:
         headed = [cell for cell in free if answered(cell.source) == name]
-        defines = re.compile(rf"^def {re.escape(paper.functions[name])}\(", re.MULTILINE)
+        defines = re.compile(rf"^def {re.escape(master.functions[name])}\(", re.MULTILINE)
         defining = [cell for cell in free if cell.is_code and defines.search(cell.source)]
         signs = [
             ([cell for cell in headed if cell.is_code], ""),

@@ -123,7 +123,7 @@ def probe(room, tmp_path_factory):
         def run(unconfined):
             course = room.course(unconfined)
             with closing(Grader(course)) as grader:
-                verdict = grader.judge(course.paper("probe"), "probe", PROBE, 1)
+                verdict = grader.judge(course.master("probe"), "probe", PROBE, 1)
             assert verdict.passed, verdict.decisive
             got = json.loads((room.root / "got.json").read_text())
             return set(got["answer"]), set(got["function"])
@@ -152,7 +152,7 @@ def test_an_answer_that_confinement_stops_is_reviewed_and_not_failed(room):
     course = room.course()
     source = f"open({str(room.root / 'log')!r}, 'w')\n{room.right['heartbeat']}"
     with closing(Grader(course)) as grader:
-        verdict = grader.judge(course.paper(room.name), "heartbeat", source, 1)
+        verdict = grader.judge(course.master(room.name), "heartbeat", source, 1)
     assert (verdict.status, verdict.decisive.anomaly) == (Status.COULD_NOT_JUDGE, "Confined")
 
 
@@ -187,9 +187,9 @@ def confined(shared_room):
 @pytest.mark.parametrize("assignment", catalogue.packaged(), ids=lambda a: a.folder.name)
 def test_every_solution_in_the_course_earns_full_marks_confined(confined, assignment):
     course, grader = confined
-    paper = course.paper(assignment.folder.name)
-    for notebook in rebuild(paper, assignment.folder).values():
-        marking.mark(notebook, paper, "student-01", grader)
+    master = course.master(assignment.folder.name)
+    for notebook in rebuild(master, assignment.folder).values():
+        marking.mark(notebook, master, "student-01", grader)
         marks = map(marking.mark_of, marking.graded_cells(notebook).values())
         assert {mark.answer: (mark.share, mark.note) for mark in marks} == dict.fromkeys(
             assignment.exercises, (1, "")

@@ -54,7 +54,7 @@ def take_in(room, where):
 
 def doubts(room, student):
     folder = room.root / "submitted" / student / room.name
-    cells = rebuild(room.course().paper(room.name), folder)[room.name].cells
+    cells = rebuild(room.course().master(room.name), folder)[room.name].cells
     return {cell.metadata.labkit["doubt"] for cell in cells if "labkit" in cell.metadata}
 
 
