@@ -10,6 +10,7 @@ from IPython.display import display
 from labengine.errors import LabkitError
 from labengine.judge.exercise import Exercise
 from labengine.judge.judge import choose_seed, judge
+from labengine.paths import writable_home
 from labkit.study import catalogue
 from labkit.study.progress import remember
 from labkit.views import verdict as view
@@ -30,13 +31,17 @@ class NotPassed(LabkitError):
 
 def check(name: str) -> None:
     """Judge the answer cell that was run last, and show the evidence. Raises unless it passes."""
+    writable_home()
     verdict = judge(_exercise(name), _latest_answer(name), choose_seed())
     display({"text/html": view.as_html(verdict), "text/plain": view.as_text(verdict)}, raw=True)
     if picture := view.picture(verdict):
         display(picture)
     remember(verdict, Path.cwd())
     if not verdict.passed:
-        raise NotPassed(f'{name}: {verdict.status} (seed {verdict.seed}). Try hint("{name}").')
+        result = f"{name}: {verdict.status}"
+        if (anomaly := verdict.decisive.anomaly).lower() != verdict.status:
+            result += f": {anomaly}"  # nbgrader's Validate shows this line and none of the above
+        raise NotPassed(f'{result} (seed {verdict.seed}). Try hint("{name}").')
 
 
 def hint(name: str) -> None:

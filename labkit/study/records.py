@@ -2,9 +2,11 @@
 
 import json
 import os
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,15 +17,18 @@ from labengine.errors import LabkitError
 VERSION = 1
 
 
-def write_whole(path: Path, content: bytes) -> None:
-    """After a crash the file holds the old content or the new, never a part."""
+def write_whole(path: Path, content: bytes, mode: int = 0o666) -> None:
+    """After a crash, or beside another writer, the file holds one whole content, never a part."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.new")
-    with draft.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
+    draft = path.with_name(f".{secrets.token_hex(8)}.new")
+    try:
+        with open(draft, "xb", opener=partial(os.open, mode=mode)) as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The `labkit` command. Each module here parses, calls and prints, and imports what it
 calls inside the command, so that every other command starts quickly."""
 
+import errno
 import os
 import pkgutil
 import sys
@@ -10,6 +11,8 @@ import click
 
 from labengine.errors import LabkitError
 from labengine.imports import skip_slow_extras
+
+STORAGE_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES)
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -28,4 +31,9 @@ def main() -> None:
         cli(prog_name="labkit")
     except LabkitError as error:
         click.echo(error, err=True)
+        sys.exit(2)
+    except OSError as error:
+        if error.errno not in STORAGE_ERRORS:
+            raise
+        click.echo(f"Can't use {error.filename or 'the disk'}: {error.strerror}.", err=True)
         sys.exit(2)

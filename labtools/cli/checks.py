@@ -20,10 +20,12 @@ def check(exercise: str, file: Path, seed: int | None) -> None:
     """
     from labengine.judge.judge import choose_seed, judge
     from labengine.judge.verdict import Status
+    from labengine.paths import writable_home
     from labkit.study import catalogue
     from labkit.study.progress import remember
     from labkit.views import verdict as view
 
+    writable_home()
     found = catalogue.find(exercise, catalogue.search_path(file.parent)).exercises[exercise]
     verdict = judge(found, file.read_bytes(), choose_seed() if seed is None else seed)
     click.echo(view.as_text(verdict))

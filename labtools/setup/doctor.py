@@ -9,7 +9,8 @@ from typing import Literal, NamedTuple
 from packaging.requirements import Requirement
 
 from labengine import processes
-from labkit import paths
+from labengine.errors import LabError
+from labengine.paths import writable_home
 from labkit.servers.programs import PROGRAMS, locate
 from labtools.workspace import workspace
 
@@ -24,6 +25,11 @@ class Diagnosis(NamedTuple):
 def examine() -> Iterator[Diagnosis]:
     yield Diagnosis("ok", "Python", f"{platform.python_version()} at {sys.executable}")
     yield _packages()
+    try:
+        home = writable_home()
+    except LabError as error:
+        yield Diagnosis("broken", "state and logs", str(error))
+        return
     yield _lab()
     for name in PROGRAMS:
         if path := locate(name):
@@ -35,7 +41,7 @@ def examine() -> Iterator[Diagnosis]:
         yield Diagnosis("ok", "workspace", str(current.root))
     else:
         yield Diagnosis("missing", "workspace", "There is none yet. Run: ./course")
-    yield Diagnosis("ok", "state and logs", str(paths.home()))
+    yield Diagnosis("ok", "state and logs", str(home))
 
 
 def _packages() -> Diagnosis:
