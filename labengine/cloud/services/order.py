@@ -12,7 +12,7 @@ from importlib import import_module
 MODULES = {
     "apigateway": "integrations invocation",
     "cloudwatch": "actions database alarms",
-    "events": "delivery ownership schedules",
+    "events": "delivery matching ownership schedules",
     "firehose": "buffering unsupported",
     "lambda_": (
         "asynchronous batches process executor lifecycle logs mappings unsupported permissions "
@@ -20,8 +20,8 @@ MODULES = {
     ),
     "s3": "ownership events storage",
     "sns": (
-        "dispatch timestamps archive confirmation fifo inbox links policies retry_policy signing "
-        "webhooks"
+        "dispatch timestamps archive confirmation fifo filters inbox links policies retry_policy "
+        "signing webhooks"
     ),
     "sqs": (
         "faults encryption fair_queues fifo_deduplication fifo_groups fifo_quota identity timers "

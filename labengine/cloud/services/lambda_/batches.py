@@ -4,13 +4,15 @@ import json
 from contextlib import suppress
 from typing import Any
 
+from localstack.services.lambda_ import provider
 from localstack.services.lambda_.event_source_mapping.pollers.poller import (
     parse_batch_item_failures,
 )
 from localstack.services.lambda_.event_source_mapping.pollers.sqs_poller import (
     transform_into_events,
 )
-from localstack.utils.event_matcher import matches_event
+
+from labengine.cloud.services import patterns
 
 type Record = dict[str, Any]
 
@@ -19,18 +21,27 @@ def records(messages: list[dict[str, Any]], settings: dict[str, Any]) -> list[Re
     """Those that pass the mapping's filters. LocalStack's poller would rewrite a JSON body."""
     arn = settings["EventSourceArn"]
     source = {"eventSource": "aws:sqs", "eventSourceARN": arn, "awsRegion": arn.split(":")[3]}
-    patterns = [f["Pattern"] for f in settings.get("FilterCriteria", {}).get("Filters", [])]
+    filters = settings.get("FilterCriteria", {}).get("Filters", [])
+    wanted = [patterns.parse(one["Pattern"]) for one in filters]
     return [
-        record | source
-        for record in transform_into_events(messages)
-        if not patterns or any(matches_event(pattern, _parsed(record)) for pattern in patterns)
+        record
+        for record in (event | source for event in transform_into_events(messages))
+        if not wanted or any(pattern.matches(_leaves(record)) for pattern in wanted)
     ]
 
 
-def _parsed(record: Record) -> Record:
+def _leaves(record: Record) -> patterns.Leaves:
     with suppress(ValueError):
-        return record | {"body": json.loads(record["body"])}
-    return record
+        record = record | {"body": json.loads(record["body"])}
+    return patterns.leaves_of(record)
+
+
+def is_pattern(text: str) -> bool:
+    try:
+        patterns.parse(text)
+    except ValueError:
+        return False
+    return True
 
 
 def failures(reply: dict[str, Any], ids: set[str], settings: dict[str, Any]) -> set[str]:
@@ -43,3 +54,6 @@ def failures(reply: dict[str, Any], ids: set[str], settings: dict[str, Any]) -> 
         return set(parse_batch_item_failures(json.load(reply["Payload"]), ids))
     except (AttributeError, KeyError, TypeError, ValueError):
         return ids
+
+
+provider.validate_event_pattern = is_pattern
