@@ -1,17 +1,21 @@
-"""Serve LocalStack's gateway over HTTP on loopback. Cheroot costs less a call than Twisted."""
+"""Serve LocalStack over HTTP on loopback. Each connection has a thread, so a long poll holds up
+nobody else."""
 
+import resource
+import socket
+import threading
+import time
 from collections.abc import Iterable
 from typing import Any
-from wsgiref.types import StartResponse, WSGIEnvironment
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from cheroot import wsgi
 from rolo.gateway.wsgi import WsgiGateway
 
-from labengine.cloud import control, guard
-from labengine.cloud.connection import FastConnection
+from labengine.cloud import control, direct, guard
+from labengine.cloud.connection import Connection
 from labengine.cloud.seal import LOOPBACK
 
-THREADS = 96  # a long poll holds one
+OPEN_FILES = 10_240  # the most that macOS allows
 REPLY_HEADERS = "lab.reply_headers"
 
 
@@ -23,20 +27,37 @@ def serve(gateway: Any, port: int) -> None:
             return control.reply(start_response, "403 Forbidden", refusal)
         if environ["PATH_INFO"].startswith(guard.CONTROL):
             return control.handle(environ, start_response)
-        environ["RAW_URI"] = environ["REQUEST_URI"]
         extra = environ[REPLY_HEADERS] = {}
-        return aws(
-            environ, lambda status, headers: start_response(status, [*headers, *extra.items()])
-        )
 
-    server = wsgi.Server(
-        (LOOPBACK, port),
-        application,
-        numthreads=THREADS,
-        server_name=LOOPBACK,
-        request_queue_size=512,
-        timeout=3600,
-    )
-    server.ConnectionClass = FastConnection
-    server.keep_alive_conn_limit = 1000
-    server.start()
+        def start(status: str, headers: list[tuple[str, str]], _: Any = None) -> Any:
+            return start_response(status, [*headers, *extra.items()])
+
+        reply = direct.answer(environ, start)
+        return aws(environ, start) if reply is None else reply
+
+    _allow_many_connections()
+    with socket.create_server((LOOPBACK, port), backlog=4096) as listener:
+        while True:
+            try:
+                client, _ = listener.accept()
+                threading.Thread(target=_attend, args=[client, application], daemon=True).start()
+            except (OSError, RuntimeError) as error:  # out of files or threads, until one ends
+                print(f"could not take a connection: {error}", flush=True)
+                time.sleep(0.1)
+
+
+def _attend(client: socket.socket, application: WSGIApplication) -> None:
+    with client:
+        try:
+            client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+            connection = Connection(client, application)
+        except OSError:  # a probe of the port, which has gone already
+            return
+        connection.serve()
+
+
+def _allow_many_connections() -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = OPEN_FILES if hard == resource.RLIM_INFINITY else min(OPEN_FILES, hard)
+    if 0 <= soft < wanted:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
