@@ -77,6 +77,14 @@ class ForkServer:
                 return int.from_bytes(reply)
         raise LabError("The process that runs answers did not start. Run `labkit doctor`.")
 
+    def exit_code(self, pid: int) -> int:
+        """Negative after a signal, and 0 while the process runs."""
+        with self._lock, suppress(OSError):
+            self._requests.sendall(pid.to_bytes(4))
+            if reply := self._requests.recv(4, socket.MSG_WAITALL):
+                return int.from_bytes(reply, signed=True)
+        return -signal.SIGKILL  # as the fork server itself was
+
 
 FORK_SERVER = ForkServer()
 
@@ -113,6 +121,12 @@ class Child:
             return sum(self._process.cpu_times()[:2])
         except psutil.Error:
             return 0
+
+    def exit_code(self) -> int:
+        """Its channel closes a moment before it ends, so this waits for that."""
+        with suppress(psutil.Error):
+            self._process.wait(5)
+        return FORK_SERVER.exit_code(self._process.pid)
 
     def is_asleep(self) -> bool:
         try:

@@ -1,6 +1,8 @@
 """A scenario's handle on one process that runs the answer."""
 
 import math
+import os
+import signal
 import threading
 import time
 from collections import Counter
@@ -186,6 +188,12 @@ class Worker:
             raise CouldNotJudge("Real wait", f"{story} {USE_INSTEAD}{self.whereabouts()}")
 
     def _crash(self) -> Finding:
+        code = self._child.exit_code()
+        if -code in (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP):
+            story = "Your answer's process was killed, as happens when a machine is out of memory."
+            return CouldNotJudge("Killed", story)
+        if code == os.EX_OSERR:
+            return CouldNotJudge("Lab failure", "A process for your answer could not be set up.")
         story = "Your answer's process ended abruptly, as after `os._exit` or a crash in Python."
         return Anomaly("Crashed", story + self.whereabouts())
 

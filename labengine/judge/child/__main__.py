@@ -14,14 +14,26 @@ import psutil
 from labengine.confine import sandbox
 from labengine.judge.child.answer import serve
 
+exit_codes: dict[int, int] = {}
+
+
+def reap(*_: object) -> None:
+    with suppress(ChildProcessError):
+        while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+            exit_codes[ended[0]] = os.waitstatus_to_exitcode(ended[1])
+
 
 def main(requests: socket.socket) -> None:
     for service in ("sqs", "sns", "s3"):
         boto3.client(service, "us-east-1", aws_access_key_id="-", aws_secret_access_key="-")
     sandbox.prepare()
     gc.freeze()
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
-    while descriptors := socket.recv_fds(requests, 1, 3)[1]:
+    signal.signal(signal.SIGCHLD, reap)
+    while (request := socket.recv_fds(requests, 4, 3))[0]:
+        if not (descriptors := request[1]):
+            code = exit_codes.get(int.from_bytes(request[0]), 0)
+            requests.sendall(code.to_bytes(4, signed=True))
+            continue
         pid = os.fork()
         if pid == 0:
             try:
@@ -31,6 +43,7 @@ def main(requests: socket.socket) -> None:
                 serve(*descriptors)
             except Exception:
                 traceback.print_exc()
+                os._exit(os.EX_OSERR)
             finally:
                 os._exit(1)
         for descriptor in descriptors:

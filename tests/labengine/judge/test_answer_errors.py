@@ -1,5 +1,8 @@
 """An answer that goes wrong in an ordinary way gets a short, true message."""
 
+import os
+import signal
+
 import pytest
 
 from labengine import processes
@@ -36,6 +39,16 @@ def test_a_mishap_fails_with_its_name_and_the_learners_line(play, clock, source,
     assert (outcome.status, outcome.anomaly) == (Status.FAILED, anomaly)
     assert said in outcome.story
     assert len(outcome.story) < 400 and len(outcome.printed) < 2100
+
+
+@pytest.mark.parametrize("clock", ["lab", "real"])
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM])
+def test_an_answer_killed_from_outside_is_not_blamed(play, clock, ending):
+    def scenario(run):
+        run.answer.call(lambda pid: os.kill(pid, ending))
+
+    outcome = play("import os\ndef f(kill):\n    kill(os.getpid())", scenario, clock)
+    assert (outcome.status, outcome.anomaly) == (Status.COULD_NOT_JUDGE, "Killed")
 
 
 @pytest.mark.parametrize("source", ["def f():\n    raise NotImplementedError()", "# answer: x"])
