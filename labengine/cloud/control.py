@@ -77,6 +77,7 @@ def advance(account: AccountState, by: float = 0, to: float | None = None) -> di
         "now": clock.elapsed(clock.now()),
         "due": None if due is None else clock.elapsed(due),
         "versions": dict(account.versions),
+        "events": len(account.trace),
     }
 
 

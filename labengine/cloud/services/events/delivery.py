@@ -13,7 +13,7 @@ from localstack.utils.patch import patch
 
 from labengine.cloud import accounts, calls
 from labengine.cloud.dates import LabDatetime
-from labengine.cloud.trace import label
+from labengine.timeline.labels import label
 
 
 @patch(EventsProvider._process_rules)

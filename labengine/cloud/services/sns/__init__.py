@@ -7,7 +7,7 @@ from localstack.services.sns.models import sns_stores
 
 from labengine.cloud import accounts
 from labengine.cloud.calls import Call
-from labengine.cloud.trace import label
+from labengine.timeline.labels import label
 
 REQUESTS = {
     "SubscriptionConfirmation": "confirmation request",

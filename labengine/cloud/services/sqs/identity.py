@@ -7,7 +7,7 @@ from typing import Any
 from localstack.services.sqs.models import SqsMessage
 from localstack.utils.patch import patch
 
-from labengine.cloud.trace import label
+from labengine.timeline.labels import label
 
 _serials = itertools.count()
 
