@@ -49,6 +49,7 @@ class AccountState:
         self._timers: list[tuple[float, int, Callable[[], None]]] = []
         self._order = itertools.count()
         self._pending = 0
+        self._started = 0
         self._moving = threading.RLock()
 
     @contextmanager
@@ -80,7 +81,9 @@ class AccountState:
             finally:
                 self.count_pending(-1)
 
-        self.count_pending(+1)
+        with self.changed:
+            self._started += 1
+            self.count_pending(+1)
         threading.Thread(target=work, daemon=True).start()
 
     def count_pending(self, change: int) -> None:
@@ -106,8 +109,12 @@ class AccountState:
         with self._moving:
             while True:
                 self.settle()  # what background work has just done may set a timer in the sweep
+                started = self._started
                 self.sweep()
-                self.settle()
+                if self._started != started:  # on a running clock, a sweep starts work at once
+                    self.settle()
+                    if not self.clock.reached(target):
+                        continue
                 if timer := self._pop_timer(target):
                     self.clock.move_to(timer[0])
                     self.sweep()

@@ -39,40 +39,42 @@ def sweep(queue: Any) -> None:
     if not reached(queue.due):
         return
     with queue.mutex:
-        _end_timeouts(queue)
-        for message in sorted(m for m in queue.delayed if not m.is_delayed):
-            queue.delayed.remove(message)
-            queue._put_message(message)
-            note("visible", queue, message, "SQS", at=message.created + message.delay_seconds)
-        _expire(queue)
-        moments = [m.visibility_deadline for m in queue.inflight]
-        moments += [m.created + m.delay_seconds for m in queue.delayed]
-        oldest = [heap[0] for heap in waiting_heaps(queue) if heap]
-        moments += [expiry(queue, m) for m in (*oldest, *queue.inflight, *queue.delayed)]
+        hidden = [(m.visibility_deadline, m) for m in queue.inflight]
+        hidden += [(m.created + m.delay_seconds, m) for m in queue.delayed]
+        ends = [(min(moment, expiry(queue, m)), m) for moment, m in hidden]
+        for moment, message in sorted(end for end in ends if reached(end[0])):
+            _end_hiding(queue, message, moment)
+        _expire_waiting(queue)
+        moments = [moment for moment, _ in ends]
+        moments += [expiry(queue, heap[0]) for heap in waiting_heaps(queue) if heap]
         queue.due = min((moment for moment in moments if not reached(moment)), default=math.inf)
 
 
-def _end_timeouts(queue: Any) -> None:
-    for message in list(queue.inflight):
-        if message.is_visible and message.visibility_deadline < expiry(queue, message):
-            del queue.inflight[message]
-            queue._put_message(message)
-            note("visible", queue, message, "SQS", at=message.visibility_deadline)
+def _end_hiding(queue: Any, message: Any, moment: float) -> None:
+    queue.inflight.pop(message, None)
+    queue.delayed.discard(message)
+    if moment < expiry(queue, message):
+        queue._put_message(message)
+        note("visible", queue, message, "SQS", at=moment)
+    else:
+        _expire(queue, message)
 
 
-def _expire(queue: Any) -> None:
-    gone = [m for m in (*queue.inflight, *queue.delayed) if reached(expiry(queue, m))]
+def _expire_waiting(queue: Any) -> None:
+    gone = []
     for heap in waiting_heaps(queue):
         while heap and reached(expiry(queue, heap[0])):
             gone.append(heapq.heappop(heap))
     for message in sorted(m for m in gone if not m.deleted):
-        queue.inflight.pop(message, None)
-        queue.delayed.discard(message)
-        for handle in message.receipt_handles:
-            queue.receipts.pop(handle, None)
-        if isinstance(queue, FifoQueue):
-            queue.update_message_group_visibility(queue.get_message_group(message.message_group_id))
-        note("expired", queue, message, "SQS", at=expiry(queue, message))
+        _expire(queue, message)
+
+
+def _expire(queue: Any, message: Any) -> None:
+    for handle in message.receipt_handles:
+        queue.receipts.pop(handle, None)
+    if isinstance(queue, FifoQueue):
+        queue.update_message_group_visibility(queue.get_message_group(message.message_group_id))
+    note("expired", queue, message, "SQS", at=expiry(queue, message))
 
 
 def sweep_account(account: accounts.AccountState) -> float | None:
