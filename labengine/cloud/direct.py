@@ -44,8 +44,8 @@ class Headers(EnvironHeaders):
     def __contains__(self, name: Any) -> bool:
         return variable_for(name) in self.environ
 
-    def get(self, key: str, default: Any = None) -> Any:  # type: ignore[override]
-        return self.environ.get(variable_for(key), default)
+    def get(self, key: str, default: Any = None, type: Any = None) -> Any:
+        return super().get(key, default, type) if key in self else default
 
 
 class Context(RequestContext):
