@@ -44,7 +44,7 @@ class Headers(EnvironHeaders):
     def __contains__(self, name: Any) -> bool:
         return variable_for(name) in self.environ
 
-    def get(self, key: str, default: Any = None, type: Any = None) -> Any:
+    def get(self, key: str, default: Any = None, type: Any = None) -> Any:  # type: ignore[override]
         return super().get(key, default, type) if key in self else default
 
 
