@@ -12,6 +12,7 @@ import psutil
 import pytest
 
 from labengine import processes
+from labengine.accounts.localstack import LOCALSTACK
 from labengine.errors import LabError
 from labengine.processes import Launch, Recipe
 from labkit import Lab
@@ -71,6 +72,18 @@ def test_a_stale_state_file_is_replaced_and_harms_nobody(own_home, state):
     (folder / "state.json").write_text("{" if state == "garbage" else json.dumps(recorded))
     assert processes.find("web") is None
     assert processes.listening(processes.ensure(WEB).ports["http"])
+
+
+def test_a_lab_left_running_by_an_older_release_is_replaced(own_home):
+    old = processes.ensure(LOCALSTACK, pin=True)
+    state = json.loads((old.folder / "state.json").read_text())
+    del state["protocol"]  # release 0.2.0 recorded none
+    (old.folder / "state.json").write_text(json.dumps(state))
+    members = old.processes()
+    with Account() as account:
+        assert account.client("sqs").create_queue(QueueName="new")["QueueUrl"]
+    assert members and gone(members)
+    assert processes.find("localstack").pid == processes.ensure(LOCALSTACK).pid
 
 
 def test_a_killed_server_comes_back_on_its_port(own_home):
