@@ -1,4 +1,4 @@
-"""Runs every notebook given to pytest under strict nbval."""
+"""Runs every notebook given to pytest under strict nbval, and starts the slowest files first."""
 
 import os
 from pathlib import Path
@@ -9,6 +9,14 @@ from nbval.kernel import RunningKernel
 from labtools.build.outputs import reproducible_environment
 
 ROOT = Path(__file__).parent
+SLOWEST = (
+    "notebooks/23-",
+    "tests/labtools/browser/",
+    "tests/labtools/",
+    "tests/course/",
+    "tests/labkit/servers/",
+    "notebooks/",
+)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -19,6 +27,11 @@ def pytest_configure(config):
     config.option.nbval_cell_timeout = 600
     config.option.nbval_sanitize_with = str(ROOT / "tests" / "nbval.cfg")
     RunningKernel.execute_cell_input = execute_with_history
+
+
+def pytest_collection_modifyitems(items):
+    """So that no worker is left with a long file when the others have finished."""
+    items.sort(key=lambda item: [not item.nodeid.startswith(start) for start in SLOWEST])
 
 
 def execute_with_history(kernel, source, allow_stdin=None):

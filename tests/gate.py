@@ -20,7 +20,9 @@ ROOT = Path(__file__).resolve().parents[1]
 TESTS = Path("tests")
 FLOORS = ("labengine", "labkit", "labtools")
 COURSE_FOLDERS = ("notebooks", "solutions", "exercises")
-WHOLE = [Path(name) for name in ("tests", "notebooks", "solutions")]
+# More workers than cores, since many tests wait on a real clock. conftest.py gives the order.
+WORKERS = min(6, (os.process_cpu_count() or 1) + 1)
+SPREAD = ["--numprocesses", str(WORKERS), "--dist", "loadfile", "--no-loadscope-reorder"]
 DEEP_SEEDS = 20
 
 type Command = list[str]
@@ -35,9 +37,8 @@ def plan(targets: Sequence[str], deep: bool) -> tuple[list[Command], list[Comman
     """The pytest commands, and the other commands, which run beside them."""
     pytest = ["pytest", *["-m", "deep or not deep"] * deep]
     if not targets:
-        spread = ["--numprocesses", "2", "--dist", "loadscope", "--durations", "10"]
         others = [*lint(["."], code=True), *verify([], deep), ["labkit", "build", "--site-only"]]
-        return [[*pytest, *spread, *map(str, WHOLE)]], others
+        return [[*pytest, *SPREAD, "--durations", "10", "tests", "notebooks", "solutions"]], others
 
     chosen = list(dict.fromkeys(path for target in targets for path in resolve(target)))
     course = [path for path in chosen if path.parts[0] in COURSE_FOLDERS]
@@ -49,8 +50,9 @@ def plan(targets: Sequence[str], deep: bool) -> tuple[list[Command], list[Comman
         words = [*names, *(f"test_{name.rpartition('-')[2]}" for name in names), "current"]
         tests.append([*pytest, "-k", " or ".join(words), *map(str, course), "tests/course"])
     if code:
-        found = dict.fromkeys(str(test) for path in code for test in tests_of(path))
-        tests.append([*pytest, *found])
+        found = list(dict.fromkeys(test for path in code for test in tests_of(path)))
+        is_one_file = len(found) == 1 and found[0].suffix == ".py"
+        tests.append([*pytest, *([] if is_one_file else SPREAD), *map(str, found)])
     others = lint([str(path) for path in chosen], any(path.parts[0] in FLOORS for path in code))
     if assignments := [path.name for path in course if path.parts[0] == "solutions"]:
         others += verify(assignments, deep)
@@ -146,37 +148,35 @@ class Runner:
     def __init__(self, environment: dict[str, str]):
         self.environment = environment
         self.failed: list[str] = []
-        self.started: list[subprocess.Popen] = []
-        self.is_stopped = False
+        self._started: list[subprocess.Popen] = []
 
-    def run(self, commands: Sequence[Command], **streams) -> None:
-        for command in commands:
-            if self.is_stopped:
-                return
-            print(f"\n== {shlex.join(command)}", file=streams.get("stdout", sys.stderr), flush=True)
-            start = time.monotonic()
-            process = subprocess.Popen(_program(command), cwd=ROOT, env=self.environment, **streams)
-            self.started.append(process)
-            if process.wait():
-                self.failed.append(shlex.join(command))
-            took = f"({time.monotonic() - start:.0f} s)"
-            print(took, file=streams.get("stdout", sys.stderr), flush=True)
-
-    def side_by_side(self, shown: Sequence[Command], held: Sequence[Command]) -> None:
-        """What the `held` commands print comes afterwards."""
-        with tempfile.TemporaryFile("a+", errors="replace") as log, ThreadPoolExecutor() as pool:
+    def run(self, tests: Sequence[Command], others: Sequence[Command]) -> None:
+        """The tests speak as they go. Each of the others, two at a time, speaks when it ends."""
+        with ThreadPoolExecutor(2) as pool:
             try:
-                beside = pool.submit(self.run, held, stdout=log, stderr=log)
-                self.run(shown)
-                if not beside.done():
-                    say("\nWaiting for the other checks.")
-                beside.result()
+                beside = pool.map(self._run_quietly, others)
+                for command in tests:
+                    say(f"\n== {shlex.join(command)}")
+                    self._run(command)
+                list(beside)
             finally:
-                self.is_stopped = True
-                for process in self.started:
+                pool.shutdown(wait=False, cancel_futures=True)
+                for process in self._started:
                     process.terminate()
-                log.seek(0)
-                print(log.read(), end="", flush=True)
+
+    def _run_quietly(self, command: Command) -> None:
+        start = time.monotonic()
+        with tempfile.TemporaryFile("w+", errors="replace") as log:
+            self._run(command, stdout=log, stderr=log)
+            log.seek(0)
+            heading = f"== {shlex.join(command)} ({time.monotonic() - start:.0f} s)"
+            print(f"\n{heading}\n{log.read()}", end="", flush=True)
+
+    def _run(self, command: Command, **streams) -> None:
+        process = subprocess.Popen(_program(command), cwd=ROOT, env=self.environment, **streams)
+        self._started.append(process)
+        if process.wait():
+            self.failed.append(shlex.join(command))
 
 
 def main() -> int:
@@ -202,7 +202,7 @@ def main() -> int:
     try:
         with own_servers() as environment:
             runner = Runner(environment)
-            runner.side_by_side(tests, others)
+            runner.run(tests, others)
     except KeyboardInterrupt:
         return 130
     say("\n  ".join(["\nFailed:", *runner.failed]) if runner.failed else "\nEvery check passed.")
