@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from labkit import waiting
+
 if TYPE_CHECKING:
     from labkit.lab import Lab
     from labkit.study.checking import check, hint, solution
@@ -19,6 +21,8 @@ _MODULES = {
     "quiz": "labkit.views.quiz",
     "solution": "labkit.study.checking",
 }
+
+waiting.install()
 
 
 def __getattr__(name: str) -> Any:

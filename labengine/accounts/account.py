@@ -102,7 +102,7 @@ class Account:
     ) -> None:
         """Move this account's clock on. All that was due meanwhile happens, in order."""
         span = seconds + 60 * minutes + 3600 * hours + 86_400 * days
-        self.control("advance", by=checked_skip(span))
+        self.control("advance", by=_checked_skip(span))
 
     def fault(
         self,
@@ -166,6 +166,18 @@ class Account:
             raise self._control.stopped() from None
 
 
+class ShellAccount(Account):
+    """The account whose credentials `labkit env` put in the environment."""
+
+    def __init__(self) -> None:
+        server = processes.find(LOCALSTACK.name)
+        self._key = os.environ.get("AWS_ACCESS_KEY_ID", "")
+        found = server and ControlClient(server)("find_account", key=self._key)
+        if not (server and found):
+            raise LabError('This shell has no account in the lab. Run: eval "$(./course env)"')
+        self._control, self.account_id = ControlClient(server), found
+
+
 def _admit_to_plain_http(request: Any, **_: Any) -> None:
     request.headers["X-Lab-Without-TLS"] = "true"
 
@@ -174,17 +186,7 @@ def name_of(queue_or_topic: str) -> str:
     return queue_or_topic.rpartition("/")[2].rpartition(":")[2]
 
 
-def checked_skip(seconds: float) -> float:
+def _checked_skip(seconds: float) -> float:
     if not 0 <= seconds <= LONGEST_SKIP.total_seconds():
         raise ValueError(f"A skip goes forward, by at most {LONGEST_SKIP.days} days.")
     return seconds
-
-
-def skip_in_environment(seconds: float) -> float:
-    """Move the clock of the account whose credentials are in the environment."""
-    server = processes.find(LOCALSTACK.name)
-    key = os.environ.get("AWS_ACCESS_KEY_ID", "")
-    account = server and ControlClient(server)("find_account", key=key)
-    if not (server and account):
-        raise LabError('This shell has no account in the lab. Run: eval "$(labkit env)"')
-    return ControlClient(server)("advance", account=account, by=checked_skip(seconds))["now"]

@@ -3,7 +3,11 @@
 import os
 import shutil
 import sysconfig
+import zlib
+from contextlib import suppress
 from pathlib import Path
+
+from labengine import paths
 
 REGION = "us-east-1"
 CREDENTIALS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
@@ -31,10 +35,25 @@ def variables(endpoint: str) -> dict[str, str]:
 
 
 def _path_with_our_aws() -> str:
+    path, found = os.environ.get("PATH", os.defpath), shutil.which("aws")
+    if found and Path(found).resolve() == _our_aws().resolve():
+        return path
+    return f"{aws_folder()}{os.pathsep}{path}"
+
+
+def aws_folder() -> Path:
+    """A folder for PATH that holds `aws` alone, so that `python` and `pip` stay the user's own."""
+    ours = _our_aws()
+    folder = paths.home() / "commands" / f"{zlib.crc32(bytes(ours)):08x}"
+    folder.mkdir(parents=True, exist_ok=True)
+    with suppress(FileExistsError):
+        (folder / "aws").symlink_to(ours)
+    return folder
+
+
+def _our_aws() -> Path:
     """Only the `aws` installed with labkit can load the plugin that aws.cfg names."""
-    path, scripts = os.environ.get("PATH", os.defpath), sysconfig.get_path("scripts")
-    ours = shutil.which("aws", path=scripts)
-    return path if shutil.which("aws") == ours or not ours else scripts + os.pathsep + path
+    return Path(sysconfig.get_path("scripts"), "aws")
 
 
 def foreign_variables() -> list[str]:

@@ -20,5 +20,10 @@ def launch(server: Server) -> Launch:
 
 
 LOCALSTACK = Recipe(
-    "localstack", ["aws"], launch, lambda server: listening(server.ports["aws"]), protocol=2
+    "localstack",
+    ["aws"],
+    launch,
+    lambda server: listening(server.ports["aws"]),
+    protocol=3,
+    title="the lab",
 )

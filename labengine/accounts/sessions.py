@@ -10,7 +10,9 @@ import botocore.session
 from botocore.config import Config
 from botocore.configprovider import BOTOCORE_DEFAUT_SESSION_VARIABLES
 
+from labengine.accounts import shortcuts
 from labengine.accounts.environment import REGION
+from labengine.waiting import waiting_for
 
 _lock = threading.Lock()  # a session is not thread-safe
 
@@ -20,7 +22,9 @@ def client(service: str, endpoint: str, key: str, secret: str, token: str, **opt
     fixed = {"endpoint_url": endpoint, "region_name": REGION, "verify": False, "config": config}
     fixed |= {"aws_access_key_id": key, "aws_secret_access_key": secret, "aws_session_token": token}
     with _lock:
-        return _isolated().client(service, **options | fixed)
+        made = _isolated().client(service, **options | fixed)
+    shortcuts.take(made)
+    return made
 
 
 def from_environment() -> boto3.Session:
@@ -28,7 +32,7 @@ def from_environment() -> boto3.Session:
     session = botocore.session.Session()
     with _lock:
         session.register_component("data_loader", _isolated()._loader)
-    return boto3.Session(botocore_session=session)
+    return _explaining_waits(session)
 
 
 @cache
@@ -38,4 +42,23 @@ def _isolated() -> boto3.Session:
         name: (None, None, os.devnull if name.endswith("_file") else default, convert)
         for name, (_, _, default, convert) in BOTOCORE_DEFAUT_SESSION_VARIABLES.items()
     }
-    return boto3.Session(botocore_session=botocore.session.Session(session_vars=settings))
+    return _explaining_waits(botocore.session.Session(session_vars=settings))
+
+
+def _explaining_waits(session: botocore.session.Session) -> boto3.Session:
+    session.register(
+        "creating-client-class", lambda base_classes, **_: base_classes.insert(0, ExplainsWaits)
+    )
+    return boto3.Session(botocore_session=session)
+
+
+class ExplainsWaits:
+    """A base class for clients: a call that takes long, such as a long poll, says so."""
+
+    def _make_api_call(self, operation_name: str, api_params: dict[str, Any]) -> Any:
+        __tracebackhide__ = True
+        polling = operation_name == "ReceiveMessage"
+        with waiting_for(
+            "a message (a long poll)" if polling else f"the reply to {operation_name}"
+        ):
+            return super()._make_api_call(operation_name, api_params)  # type: ignore[misc]

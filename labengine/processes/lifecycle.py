@@ -31,6 +31,7 @@ from labengine.processes.registry import (
     running,
     start_time,
 )
+from labengine.waiting import waiting_for
 
 INHERITED: tuple[str, ...] = (
     "PATH",
@@ -63,12 +64,14 @@ class Recipe:
     patience: float = 120
     protocol: int = 1
     """A running server that speaks another, as after an upgrade, is replaced."""
+    title: str = "a server"
+    """What to call it while someone waits for it."""
 
 
 def ensure(recipe: Recipe, *, pin: bool = False) -> Server:
     """Join the running server or start it. Unless pinned, it ends soon after its last user."""
     folder = folder_of(recipe.name)
-    with _lock(recipe.name):
+    with waiting_for(f"{recipe.title} to start"), _lock(recipe.name):
         (folder / "users").mkdir(exist_ok=True)
         (folder / "users" / (keeper.PINNED if pin else str(os.getpid()))).touch()
         server = find(recipe.name)
@@ -86,7 +89,7 @@ def kill(name: str) -> None:
 
 def stop(name: str) -> None:
     """Ask a server to end, and kill it if it does not."""
-    with _lock(name):
+    with waiting_for(f"{name} to stop"), _lock(name):
         _end(name, grace=5)
         shutil.rmtree(folder_of(name) / "users", ignore_errors=True)
 

@@ -53,6 +53,7 @@ SETTINGS = """
 
 class ActiveMQ(Broker):
     kind = "activemq"
+    title = "ActiveMQ"
     port_names = ("openwire", "stomp", "mqtt", "amqp")
     ready_line = "ActiveMQ started"
     user = "cafe"

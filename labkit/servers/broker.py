@@ -21,6 +21,7 @@ class Broker(ABC):
     """
 
     kind: str
+    title = "the broker"
     port_names: Sequence[str]
     ready_line: str
     """What its log says once it serves clients."""
@@ -53,9 +54,21 @@ class Broker(ABC):
     def environment(self, server: Server, data: Path) -> dict[str, str]:
         return {}
 
+    def installation(self) -> int:
+        """A running broker is replaced, not joined, if this number has changed."""
+        return 1
+
     @property
     def _recipe(self) -> Recipe:
-        return Recipe(f"{self.kind}-{self.name}", self.port_names, self._launch, self._ready)
+        name = f"{self.kind}-{self.name}"
+        return Recipe(
+            name,
+            self.port_names,
+            self._launch,
+            self._ready,
+            protocol=self.installation(),
+            title=self.title,
+        )
 
     def _launch(self, server: Server) -> Launch:
         server.folder.chmod(0o700)  # its configuration holds its password

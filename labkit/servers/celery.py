@@ -15,6 +15,7 @@ class CeleryWorker(Broker):
     """`source` becomes the module `tasks`, and defines `app`. The worker is this handle's alone."""
 
     kind = "celery"
+    title = "the Celery worker"
     port_names = ()
     ready_line = " ready."
 

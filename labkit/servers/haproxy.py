@@ -52,7 +52,7 @@ def recipe(name: str, targets: Mapping[str, str]) -> Recipe:
         except OSError:
             return False
 
-    return Recipe(name, ["http"], launch, ready)
+    return Recipe(name, ["http"], launch, ready, title="HAProxy")
 
 
 def admin(server: Server, *commands: str) -> str:

@@ -1,18 +1,16 @@
 """Fetch pinned Java libraries with Maven, once, into `jars/` under LABKIT_HOME."""
 
 import hashlib
-import os
 import shutil
 import subprocess
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 from xml.etree.ElementTree import Element, ElementTree, SubElement
 
 from filelock import FileLock
-from tqdm import tqdm
 
 from labengine.errors import LabError
+from labengine.waiting import waiting_for
 from labkit import paths
 from labkit.servers import programs
 
@@ -37,7 +35,8 @@ class Jars:
         folder = self.folder
         if not folder.exists():
             folder.parent.mkdir(exist_ok=True)
-            with FileLock(folder.with_name(f"{self.name}.lock")):
+            lock = FileLock(folder.with_name(f"{self.name}.lock"))
+            with waiting_for(f"the download of {self.name}"), lock:
                 if not folder.exists():
                     self._download(folder)
         return folder
@@ -53,7 +52,7 @@ class Jars:
             command = [str(maven), "--batch-mode", "--strict-checksums", COPY]
             command += [f"-Dmaven.repo.local={work / 'repository'}"]
             command += ["-DincludeScope=runtime", "-DoutputDirectory=jars"]
-            if not _run_with_progress(command, work, log, f"Fetching {self.name}, once"):
+            if not _run_with_progress(command, work, log, f"Maven to fetch {self.name}, once"):
                 raise LabError(
                     f"Maven could not fetch {self.name}. Check your connection and try again. "
                     f"Its log is {log}"
@@ -78,13 +77,7 @@ def _identify(element: Element, artifact: str) -> None:
 
 
 def _run_with_progress(command: list[str], folder: Path, log: Path, title: str) -> bool:
-    progress = tqdm(
-        desc=title,
-        bar_format="{desc}: {n} files in {elapsed}",
-        # nbgrader fails a cell that writes to standard error.
-        file=sys.stdout if "ipykernel" in sys.modules else sys.stderr,
-        disable=os.environ.get("LABKIT_PROGRESS") == "0",
-    )
+    files = 0
     maven = subprocess.Popen(
         command,
         cwd=folder,
@@ -92,11 +85,12 @@ def _run_with_progress(command: list[str], folder: Path, log: Path, title: str) 
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
     )
-    with progress, maven, log.open("wb") as copy:
+    with waiting_for(title) as wait, maven, log.open("wb") as copy:
         try:
             for line in maven.stdout or ():
                 copy.write(line)
-                progress.update(b"Downloaded from" in line)
+                files += b"Downloaded from" in line
+                wait.what = f"{title}: {files} files so far"
         except BaseException:
             maven.kill()
             raise

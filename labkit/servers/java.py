@@ -4,6 +4,7 @@ import subprocess
 from pathlib import Path
 
 from labengine.errors import LabError
+from labengine.waiting import waiting_for
 from labkit.servers import programs
 from labkit.servers.jars import Jars
 
@@ -27,9 +28,9 @@ def command(jars: Jars, *arguments: str | Path) -> list[str | Path]:
 
 def run(jars: Jars, *arguments: str | Path, folder: Path | None = None) -> str:
     """Run a class or a source file to its end, and return what it printed."""
-    ended = subprocess.run(
-        command(jars, *arguments), cwd=folder, capture_output=True, text=True, timeout=120
-    )
+    whole, program = command(jars, *arguments), Path(arguments[0]).name
+    with waiting_for(f"Java to run {program}"):
+        ended = subprocess.run(whole, cwd=folder, capture_output=True, text=True, timeout=120)
     if ended.returncode:
-        raise LabError(f"{Path(arguments[0]).name} failed.\n{ended.stdout}{ended.stderr}")
+        raise LabError(f"{program} failed.\n{ended.stdout}{ended.stderr}")
     return ended.stdout

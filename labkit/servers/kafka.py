@@ -46,6 +46,7 @@ broker.session.timeout.ms=4000
 
 class Kafka(Broker):
     kind = "kafka"
+    title = "Kafka"
     port_names = ("kafka", "controller")
     ready_line = "Kafka Server started"
 

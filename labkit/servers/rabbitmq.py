@@ -1,7 +1,9 @@
 """The recipe for RabbitMQ, with an Erlang port mapper of its own, and throwaway virtual hosts."""
 
 import json
+import os
 import secrets
+import zlib
 from base64 import b64encode
 from contextlib import closing, suppress
 from http.client import HTTPConnection
@@ -34,6 +36,7 @@ NAMES = '{host, {127,0,0,1}, ["localhost"]}.\n{lookup, [file]}.\n'
 
 class RabbitMQ(Broker):
     kind = "rabbitmq"
+    title = "RabbitMQ"
     port_names = ("amqp", "management", "erlang", "epmd")
     ready_line = "Server startup complete"
 
@@ -52,6 +55,9 @@ class RabbitMQ(Broker):
         if reply.status >= 300:
             raise LabError(f"RabbitMQ refused {method} {path}: {reply.status} {text}")
         return json.loads(text) if text else None
+
+    def installation(self) -> int:
+        return zlib.crc32(bytes(programs.require("rabbitmq-server").resolve()))
 
     def prepare(self, server: Server, data: Path) -> list[str | Path]:
         settings = SETTINGS.format(secret=server.secret, **server.ports)
@@ -79,6 +85,7 @@ class RabbitMQ(Broker):
         }
         return {f"RABBITMQ_{name}": str(value) for name, value in settings.items()} | {
             "HOME": str(server.folder),
+            "PATH": os.pathsep.join([str(programs.require("epmd").parent), *os.get_exec_path()]),
             "ERL_EPMD_ADDRESS": "127.0.0.1",
             "ERL_EPMD_PORT": str(server.ports["epmd"]),
             "ERL_FLAGS": ERLANG,

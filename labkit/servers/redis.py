@@ -18,6 +18,7 @@ appendonly yes
 
 class Redis(Broker):
     kind = "redis"
+    title = "Redis"
     port_names = ("redis",)
     ready_line = "Ready to accept connections"
 

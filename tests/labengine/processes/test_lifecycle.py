@@ -126,7 +126,7 @@ def test_a_server_that_cannot_start_points_to_its_log(own_home):
 
 def test_skip_without_an_account_says_how_to_get_one(own_home, run_labkit):
     done = run_labkit("skip", 5)
-    assert done.returncode == 2 and "labkit env" in done.stderr
+    assert done.returncode == 2 and "./course env" in done.stderr
 
 
 def test_only_its_owner_can_enter_a_servers_folder(own_home):

@@ -23,7 +23,7 @@ def test_two_processes_share_one_download_despite_the_remains_of_a_broken_one(ow
     outputs = [process.communicate(timeout=600) for process in both]
 
     assert [out for out, _ in outputs] == [f"{SMALL.folder}\n"] * 2
-    assert sorted("Fetching small" in progress for _, progress in outputs) == [False, True]
+    assert sorted("Maven to fetch small" in progress for _, progress in outputs) == [False, True]
     names = sorted(jar.name for jar in SMALL.folder.iterdir())
     assert names == ["slf4j-api-1.7.36.jar", "slf4j-simple-1.7.36.jar"]
     assert not remains.parent.exists()

@@ -12,7 +12,7 @@ from labengine.errors import LabkitError
 from labkit.servers import programs
 from labkit.servers.programs import SystemProgram
 from labtools.cli.setup import install
-from labtools.setup import installing
+from labtools.setup import doctor, installing
 
 APT_GET = """#!/bin/sh
 [ "$1" = install ] || exit 0
@@ -100,3 +100,45 @@ def test_doctor_tries_the_lab_and_names_what_is_missing(own_home, run_labkit):
     if sys.platform == "linux":  # Homebrew's programs are found without PATH
         assert "missing mvn" in examined.stdout
     assert processes.running() == []
+
+
+def pretend(folder, printed, status=0, names=("java", "javac")):
+    """A folder of programs that say this when they are run."""
+    (folder / "bin").mkdir(parents=True)
+    for name in names:
+        (folder / "bin" / name).write_text(f"#!/bin/sh\necho '{printed}' >&2\nexit {status}")
+        (folder / "bin" / name).chmod(0o755)
+    return folder / "bin" / names[-1]
+
+
+@pytest.mark.parametrize(
+    ("printed", "status", "reason"),
+    [
+        ('openjdk version "11.0.24" 2024-07-16', 0, "is version 11.0.24, and 17 or later"),
+        ('java version "1.8.0_421"', 0, "is version 1.8.0, and 17 or later"),
+        ("Unable to locate a Java Runtime.", 1, "does not run: Unable to locate a Java Runtime."),
+    ],
+)
+def test_an_old_or_stub_jdk_is_passed_over(tmp_path, monkeypatch, printed, status, reason):
+    found = [pretend(tmp_path / "default", printed, status)]
+    monkeypatch.setattr(programs, "copies", lambda name: found * (name == "javac"))
+    with pytest.raises(LabkitError, match=reason):
+        programs.require("javac")
+    monkeypatch.setattr(installing, "_os_release", lambda: {"UBUNTU_CODENAME": "jammy"})
+    assert installing.missing()["javac"].apt == "openjdk-17-jdk-headless"
+
+    found.append(pretend(tmp_path / "newer", 'openjdk version "21" 2023-09-19'))
+    assert programs.require("javac") == found[1]
+
+
+def test_a_chosen_rabbitmq_is_the_only_one_used_and_doctor_tries_it(tmp_path, monkeypatch):
+    monkeypatch.setenv("LABKIT_RABBITMQ", str(tmp_path))
+    with pytest.raises(LabkitError, match="which LABKIT_RABBITMQ names"):
+        programs.require("rabbitmq-server")
+
+    server = pretend(tmp_path, "erl: not found", 127, ["rabbitmqctl", "rabbitmq-server"])
+    for spelling in (tmp_path, server.parent, server):
+        monkeypatch.setenv("LABKIT_RABBITMQ", str(spelling))
+        assert programs.require("rabbitmq-server") == server
+    finding = doctor._program("rabbitmq-server")
+    assert finding.state == "missing" and "does not run: erl: not found" in finding.detail
