@@ -22,16 +22,21 @@ say = partial(click.echo, err=True)
 @click.option("--once", is_flag=True, help="Do nothing if this was declined, or failed, before.")
 def install(yes: bool, for_tests: bool, once: bool) -> None:
     """Install the system packages that the chapters on real brokers need."""
+    from labkit.servers.programs import PROGRAMS, why_missing
     from labtools.setup import installing
 
     programs = installing.missing(for_tests=for_tests)
+    for name in programs.keys() & PROGRAMS.keys():
+        if os.environ.get(PROGRAMS[name].variable):  # which no package would mend
+            say(f"{name}: {why_missing(name)}")
+            del programs[name]
     passed_over = paths.home() / "install-declined"
     if not programs or (once and passed_over.exists()):
         if not once:
             say("Every system package is installed.")
         return
 
-    say(f"Not installed: {', '.join(programs)}.")
+    say(f"Not installed, or too old: {', '.join(programs)}.")
     plan, settled = installing.plan(list(programs.values())), True
     if plan is None:
         say("There is no apt or Homebrew here, so use this system's own package manager.")

@@ -3,6 +3,7 @@
 import platform
 import sys
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from importlib import metadata
 from typing import Literal, NamedTuple
 
@@ -11,7 +12,8 @@ from packaging.requirements import Requirement
 from labengine import processes
 from labengine.errors import LabError
 from labengine.paths import writable_home
-from labkit.servers.programs import PROGRAMS, locate
+from labengine.waiting import waiting_for
+from labkit.servers.programs import PROGRAMS, locate, version, why_missing
 from labtools.workspace import workspace
 
 
@@ -31,17 +33,26 @@ def examine() -> Iterator[Diagnosis]:
         yield Diagnosis("broken", "state and logs", str(error))
         return
     yield _lab()
-    for name in PROGRAMS:
-        if path := locate(name):
-            yield Diagnosis("ok", name, str(path))
-        else:
-            yield Diagnosis("missing", name, "Some chapters need it. Run: ./course install")
+    with ThreadPoolExecutor() as pool:
+        for name, trial in {name: pool.submit(_program, name) for name in PROGRAMS}.items():
+            with waiting_for(f"{name} to say its version"):
+                found = trial.result()
+            yield found
     current = workspace.current()
     if current.manifest.path.exists():
         yield Diagnosis("ok", "workspace", str(current.root))
     else:
         yield Diagnosis("missing", "workspace", "There is none yet. Run: ./course")
     yield Diagnosis("ok", "state and logs", str(home))
+
+
+def _program(name: str) -> Diagnosis:
+    if not (path := locate(name)):
+        return Diagnosis("missing", name, f"Some chapters need it. {why_missing(name)}")
+    try:
+        return Diagnosis("ok", name, f"{version(name, path)} at {path}")
+    except LabError as error:
+        return Diagnosis("missing", name, f"{error} Some chapters need it: install it again.")
 
 
 def _packages() -> Diagnosis:

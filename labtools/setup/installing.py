@@ -4,12 +4,13 @@ import os
 import platform
 import shutil
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from labkit.servers.programs import PROGRAMS, SystemProgram, locate
 
 APT_SCRIPT = Path(__file__).with_name("apt-install.sh")
+DEFAULT_JDK_TOO_OLD = {"focal", "jammy", "bullseye"}  # Ubuntu 20.04 and 22.04, Debian 11
 BROWSERS = (
     "chromium",
     "chromium-browser",
@@ -32,10 +33,13 @@ def browser() -> str | None:
 
 def missing(*, for_tests: bool = False) -> dict[str, SystemProgram]:
     programs = {name: program for name, program in PROGRAMS.items() if not locate(name)}
+    system = _os_release()
+    codename = system.get("UBUNTU_CODENAME") or system.get("VERSION_CODENAME")
+    if "javac" in programs and codename in DEFAULT_JDK_TOO_OLD:
+        programs["javac"] = replace(programs["javac"], apt="openjdk-17-jdk-headless")
     if for_tests and not browser():
-        programs["chromium"] = SystemProgram(
-            "chromium-browser" if _ubuntu() else "chromium", "chromium"
-        )
+        apt = "chromium-browser" if system.get("ID") == "ubuntu" else "chromium"
+        programs["chromium"] = SystemProgram(apt, "google-chrome")  # Homebrew disabled Chromium
     if for_tests and sys.platform == "linux" and not shutil.which("bwrap"):
         programs["bwrap"] = SystemProgram("bubblewrap", "bubblewrap")
     return programs
@@ -55,8 +59,8 @@ def plan(programs: list[SystemProgram]) -> Plan | None:
     return None
 
 
-def _ubuntu() -> bool:
+def _os_release() -> dict[str, str]:
     try:
-        return platform.freedesktop_os_release()["ID"] == "ubuntu"
+        return platform.freedesktop_os_release()
     except OSError:
-        return False
+        return {}
