@@ -62,7 +62,7 @@ def plan(targets: Sequence[str], deep: bool) -> tuple[list[Command], list[Comman
 def lint(names: Sequence[str], code: bool) -> list[Command]:
     names = [name for name in names if Path(name).suffix in ("", ".py", ".ipynb")]
     ruff = [["ruff", "check", *names], ["ruff", "format", "--check", *names]]
-    return ruff * bool(names) + [["mypy"], ["lint-imports"]] * code
+    return ruff * bool(names) + [["mypy"], ["lint-imports", "--no-logo"]] * code
 
 
 def verify(names: Sequence[str], deep: bool) -> list[Command]:
@@ -114,9 +114,12 @@ def tests_of(path: Path) -> list[Path]:
     mirror, rest = ROOT.joinpath(TESTS, *parts[:depth]), parts[depth:]
     found = []
     if depth == 1 and rest:
-        room = f"{parts[0]}.{rest[0]}"
-        files = sorted((ROOT / TESTS).rglob("test_*.py"))
-        found = [f for f in files if f"_{rest[0]}" in f.name or room in f.read_text("utf-8")]
+        mention = "run_labkit" if rest[0] == "cli" else f"{parts[0]}.{rest[0]}"
+        for file in sorted(
+            [*ROOT.glob("tests/**/test_*.py"), *ROOT.glob("tests/*/**/conftest.py")]
+        ):
+            if f"_{rest[0]}" in file.name or mention in file.read_text("utf-8"):
+                found.append(file.parent if file.name == "conftest.py" else file)
     else:
         for word in (part.strip("_") for part in rest):
             found = found or sorted([*mirror.glob(f"{word}/"), *mirror.rglob(f"test*_{word}*.py")])
