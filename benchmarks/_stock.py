@@ -2,11 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable
 from functools import partial
-from typing import Any
-
-import boto3
 
 from labengine import processes
 from labengine.processes import Launch, Recipe, Server
@@ -17,14 +13,13 @@ def launch(server: Server) -> Launch:
     return Launch([sys.executable, "-P", __file__], environment)
 
 
-STOCK = Recipe("stock", ["aws"], launch, lambda server: processes.listening(server.ports["aws"]))
-
-
-def stock_clients() -> Callable[[str], Any]:
-    endpoint = f"http://127.0.0.1:{processes.ensure(STOCK).ports['aws']}"
-    return partial(
-        boto3.Session("test", "test", region_name="us-east-1").client, endpoint_url=endpoint
-    )
+STOCK = Recipe(
+    "stock",
+    ["aws"],
+    launch,
+    lambda server: processes.listening(server.ports["aws"]),
+    title="stock LocalStack",
+)
 
 
 def serve() -> None:

@@ -1,16 +1,26 @@
-"""The lab: time to a first message, and its speed beside stock LocalStack's in the same run."""
+"""The lab: time to a first message, its speed beside two peers in the same run, and long polls.
 
+Both sides of a ratio get the same kind of client, which makes one call at a time, and they take
+turns in short rounds. A ratio is the median of the rounds'.
+"""
+
+import itertools
 import json
 import shutil
 import statistics
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
-from benchmarks import Row, seconds
-from benchmarks._stock import STOCK, stock_clients
+import boto3
+
+from benchmarks import Row, _long_polls, seconds
+from benchmarks._ministack import MINISTACK
+from benchmarks._stock import STOCK
 from labengine import processes
+from labengine.accounts import sessions
 from labkit import paths
 from labkit.cafe.queues import attribute, make_queue
 from labkit.lab import Account
@@ -26,6 +36,25 @@ assert sqs.receive_message(QueueUrl=url)["Messages"]
 print(time.perf_counter() - start)
 """
 ANYONE = {"Statement": {"Effect": "Allow", "Principal": "*", "Action": "*", "Resource": "*"}}
+_names = (f"round-{number}" for number in itertools.count())
+
+
+class Clients(NamedTuple):
+    sqs: Any
+    sns: Any
+
+
+type Rate = Callable[[Clients, int], float]
+
+
+def lab_clients(endpoint: str, *credentials: str) -> Clients:
+    """The kind that `lab.client` makes."""
+    return Clients(*(sessions.client(name, endpoint, *credentials) for name in Clients._fields))
+
+
+def plain_clients(endpoint: str, *credentials: str) -> Clients:
+    session = boto3.Session(*credentials, region_name="us-east-1")
+    return Clients(*(session.client(name, endpoint_url=endpoint) for name in Clients._fields))
 
 
 def first_message(stopped: bool) -> float:
@@ -34,37 +63,90 @@ def first_message(stopped: bool) -> float:
     return float(subprocess.check_output([sys.executable, "-c", FIRST_MESSAGE]))
 
 
-def sends_a_second(client: Callable[[str], Any], size: int, count: int) -> float:
-    sqs = client("sqs")
-    url = make_queue(sqs, f"sends-{size}-{count}")
+def sends(clients: Clients, count: int, size: int = 100) -> float:
+    url = make_queue(clients.sqs, next(_names))
 
     def send() -> None:
         for _ in range(count):
-            sqs.send_message(QueueUrl=url, MessageBody="x" * size)
+            clients.sqs.send_message(QueueUrl=url, MessageBody="x" * size)
 
     return count / seconds(send)
 
 
-def deliveries_a_second(client: Callable[[str], Any], batch: int, count: int) -> float:
-    """Publishing to three queues, until the last copy has arrived."""
-    sns, sqs = client("sns"), client("sqs")
-    topic = sns.create_topic(Name=f"orders-{batch}-{count}")["TopicArn"]
-    urls = [make_queue(sqs, f"copy-{n}-{batch}-{count}", Policy=ANYONE) for n in range(3)]
+def receives_and_deletes(clients: Clients, count: int) -> float:
+    sqs, url = clients.sqs, make_queue(clients.sqs, next(_names))
+    entries = [{"Id": str(n), "MessageBody": "x" * 100} for n in range(10)]
+    for _ in range(count // 10):
+        sqs.send_message_batch(QueueUrl=url, Entries=entries)
+
+    def consume() -> None:
+        for _ in range(count):
+            [message] = sqs.receive_message(QueueUrl=url)["Messages"]
+            sqs.delete_message(QueueUrl=url, ReceiptHandle=message["ReceiptHandle"])
+
+    return count / seconds(consume)
+
+
+def publishes(clients: Clients, count: int, batch: int = 1) -> float:
+    """To three queues, until the last copy has arrived."""
+    sqs, sns = clients
+    topic = sns.create_topic(Name=next(_names))["TopicArn"]
+    urls = [make_queue(sqs, next(_names), Policy=ANYONE) for _ in range(3)]
     for url in urls:
         sns.subscribe(TopicArn=topic, Protocol="sqs", Endpoint=attribute(sqs, url, "QueueArn"))
     entries = [{"Id": str(n), "Message": json.dumps({"order": n})} for n in range(batch)]
 
     def publish() -> None:
-        for _ in range(count // batch):
+        for number in range(count // batch):
             if batch == 1:
-                sns.publish(TopicArn=topic, Message=entries[0]["Message"])
+                sns.publish(TopicArn=topic, Message=json.dumps({"order": number}))
             else:
                 sns.publish_batch(TopicArn=topic, PublishBatchRequestEntries=entries)
         for url in urls:
             while int(attribute(sqs, url, "ApproximateNumberOfMessages")) < count:
                 pass
 
-    return 3 * count / seconds(publish)
+    return count / seconds(publish)
+
+
+def compare(rate: Rate, ours: Clients, theirs: Clients, count: int, rounds: int) -> str:
+    for clients in (ours, theirs):
+        rate(clients, 20)  # load the services
+    pairs = [(rate(ours, count), rate(theirs, count)) for _ in range(rounds)]
+    ratio = statistics.median(first / second for first, second in pairs)
+    first, second = (statistics.median(side) for side in zip(*pairs, strict=True))
+    return f"{first:,.0f} against {second:,.0f}: {ratio:.2f}x"
+
+
+def address_of(peer: processes.Recipe) -> tuple[str, str, str, str]:
+    return f"http://127.0.0.1:{processes.ensure(peer).ports['aws']}", "test", "test", "test"
+
+
+def against_ministack(lab: tuple[str, ...]) -> Iterator[Row]:
+    peer = address_of(MINISTACK)
+    for kind, make in [("the lab's client", lab_clients), ("plain boto3", plain_clients)]:
+        for title, rate in [
+            ("Sends", sends),
+            ("Receives and deletes", receives_and_deletes),
+            ("Publishes to three queues", publishes),
+        ]:
+            measured = compare(rate, make(*lab), make(*peer), count=200, rounds=7)
+            yield Row(f"{title} a second, with {kind}, against ministack", measured, "1.2x")
+    processes.stop(MINISTACK.name)
+
+
+def against_stock(lab: tuple[str, ...]) -> Iterator[Row]:
+    trials: list[tuple[str, Rate, str]] = [
+        ("Publishes to three queues", publishes, "5x"),
+        ("Messages published to three queues in tens", partial(publishes, batch=10), "5x"),
+        ("Sends of 100 bytes", sends, "3x"),
+        ("Sends of 100 kB", partial(sends, size=100_000), "3x"),
+    ]
+    ours, theirs = plain_clients(*lab), plain_clients(*address_of(STOCK))
+    for title, rate, target in trials:
+        measured = compare(rate, ours, theirs, count=60, rounds=3)
+        yield Row(f"{title} a second, with plain boto3, against stock", measured, target)
+    processes.stop(STOCK.name)
 
 
 def measure() -> Iterator[Row]:
@@ -72,21 +154,12 @@ def measure() -> Iterator[Row]:
     shutil.rmtree(paths.home() / "servers", ignore_errors=True)  # with an earlier subject's cache
     yield Row(f"{what}, first start ever", f"{first_message(stopped=True):.1f} s")
     for state, target in (("stopped", "3 s"), ("running", "0.5 s")):
-        times = [first_message(stopped=state == "stopped") for _ in range(5)]
+        times = [first_message(stopped=state == "stopped") for _ in range(3)]
         yield Row(f"{what}, lab {state}", f"{statistics.median(times):.2f} s", target)
 
-    lab, stock = Account().client, stock_clients()
-    for title, rate, size, count, target in [
-        ("Sends a second, 100 bytes", sends_a_second, 100, 2000, "3x"),
-        ("Sends a second, 100 kB", sends_a_second, 100_000, 1000, "3x"),
-        ("Fan-out deliveries a second, single publishes", deliveries_a_second, 1, 500, "5x"),
-        ("Fan-out deliveries a second, batches of 10", deliveries_a_second, 10, 2000, "5x"),
-    ]:
-        rates = []
-        for client in (lab, stock):
-            rate(client, size, 20)  # load the services
-            rates.append(rate(client, size, count))
-        ours, theirs = rates
-        yield Row(title, f"{ours:,.0f} against {theirs:,.0f} stock: {ours / theirs:.1f}x", target)
-        processes.stop(STOCK.name)  # or its backlog of metrics would slow the next round
-        stock = stock_clients()
+    with Account() as account:
+        lab = (account.endpoint, *account.credentials().values())
+        yield from against_ministack(lab)
+        yield from against_stock(lab)
+    yield from _long_polls.rows(1000, target="1,000")
+    yield from _long_polls.rows(4000)

@@ -17,6 +17,7 @@ from localstack.aws.accounts import ACCOUNT_OFFSET
 
 from labengine.cloud.clock import TOLERANCE, Clock
 from labengine.cloud.faults import Fault
+from labengine.cloud.pollers import Pollers
 from labengine.cloud.trace import Trace
 
 BY_ID: dict[str, "AccountState"] = {}
@@ -46,6 +47,7 @@ class AccountState:
         self.versions: Counter[str] = Counter()
         """For each queue, a number that grows whenever a receive might newly succeed."""
         self.changed = threading.Condition()
+        self.pollers = Pollers()
         self._timers: list[tuple[float, int, Callable[[], None]]] = []
         self._order = itertools.count()
         self._pending = 0
@@ -65,6 +67,7 @@ class AccountState:
         with self.changed:
             self.versions[queue_name] += 1
             self.changed.notify_all()
+        self.pollers.wake_one(queue_name)
 
     def at(self, moment: float, action: Callable[[], None]) -> None:
         """Run `action` as background work when this account's clock reaches `moment`."""
@@ -106,6 +109,7 @@ class AccountState:
 
     def advance(self, target: float) -> None:
         """Move the clock to `target`, stopping at each timer for the work that it starts."""
+        moves = not self.clock.reached(target)
         with self._moving:
             while True:
                 self.settle()  # what background work has just done may set a timer in the sweep
@@ -125,6 +129,8 @@ class AccountState:
                     self.clock.move_to(target)
         with self.changed:
             self.changed.notify_all()
+        if moves:
+            self.pollers.wake_all()
 
     def tick(self) -> None:
         """Let a running clock's timers go off, without waiting for them."""
@@ -167,6 +173,7 @@ def delete(account: AccountState) -> None:
         del BY_ID[account.id]
         with account.changed:
             account.changed.notify_all()
+        account.pollers.wake_all()
 
 
 def keep_time() -> None:

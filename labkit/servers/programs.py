@@ -110,11 +110,12 @@ def version(name: str, path: Path) -> str:
     tool, *arguments = PROGRAMS[name].trial
     beside = [folder / tool for folder in (path.parent, path.resolve().parent)]
     search = os.pathsep.join([str(path.parent), os.environ.get("PATH", ""), os.defpath])
-    with tempfile.TemporaryDirectory() as scratch:  # for Erlang's crash dump
+    with tempfile.TemporaryDirectory() as scratch:  # for Erlang's cookie and crash dump
+        home = {"HOME": scratch} if tool == "rabbitmqctl" else {}
         try:
             ended = subprocess.run(
                 [next(filter(Path.exists, beside), beside[0]), *arguments],
-                env=os.environ | {"PATH": search},
+                env=os.environ | {"PATH": search} | home,
                 cwd=scratch,
                 stdin=subprocess.DEVNULL,
                 capture_output=True,

@@ -32,8 +32,13 @@ def poll(call: Call, proceed: Proceed) -> Any:
     while True:
         sweep(queue)
         version = account.versions[queue.name]
-        reply = proceed(WaitTimeSeconds=0, **fewer)
+        try:
+            reply = proceed(WaitTimeSeconds=0, **fewer)
+        except Exception:
+            account.pollers.wake_one(queue.name)  # this poll may have been woken for a message
+            raise
         if reply.get("Messages"):
+            account.pollers.wake_one(queue.name)  # there may be more
             return reply
         if account.versions[queue.name] != version:
             continue
@@ -48,9 +53,9 @@ def _wait(account: accounts.AccountState, queue: Any, version: int, until: float
         if account.versions[queue.name] == version:
             account.advance(min(until, account.next_due() or until))
         return
-    with account.changed:
-        if account.versions[queue.name] == version:
-            account.changed.wait(min(until, queue.due) - account.clock.now())
+    with account.pollers.in_line(queue.name) as turn:
+        if account.versions[queue.name] == version and account.id in accounts.BY_ID:
+            turn.wait(min(until, queue.due) - account.clock.now())
 
 
 def _empty(call: Call, until: float, version: int | None) -> dict[str, Any]:
