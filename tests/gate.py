@@ -10,7 +10,7 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -164,8 +164,16 @@ class Runner:
                 list(beside)
             finally:
                 pool.shutdown(wait=False, cancel_futures=True)
-                for process in self._started:
-                    process.terminate()
+                self._interrupt()
+
+    def _interrupt(self) -> None:
+        """Ctrl-C for each command and its workers, so that pytest lists its failures so far."""
+        running = [process for process in self._started if process.poll() is None]
+        for ending in (signal.SIGINT, signal.SIGKILL):
+            for process in running:
+                with suppress(OSError, subprocess.TimeoutExpired):
+                    os.killpg(process.pid, ending)
+                    process.wait(5)
 
     def _run_quietly(self, command: Command) -> None:
         start = time.monotonic()
@@ -176,7 +184,9 @@ class Runner:
             print(f"\n{heading}\n{log.read()}", end="", flush=True)
 
     def _run(self, command: Command, **streams) -> None:
-        process = subprocess.Popen(_program(command), cwd=ROOT, env=self.environment, **streams)
+        apart = {"stdin": subprocess.DEVNULL, "start_new_session": True}
+        options = {"cwd": ROOT, "env": self.environment, **apart, **streams}
+        process = subprocess.Popen(_program(command), **options)
         self._started.append(process)
         if process.wait():
             self.failed.append(shlex.join(command))
