@@ -6,7 +6,7 @@ from typing import Any
 
 from localstack.aws.api import CommonServiceException
 
-from labengine.cloud import policy
+from labengine.cloud import accounts, policy
 from labengine.cloud.calls import Call, Proceed
 
 POLICIES: dict[str, Callable[[Call], str | None]] = {}
@@ -14,7 +14,15 @@ POLICIES: dict[str, Callable[[Call], str | None]] = {}
 
 ERROR_CODES = {"sns": "AuthorizationError"}
 ALWAYS_THE_OWNERS = {"SetQueueAttributes", "SetTopicAttributes"}
-ARN_OWNER = re.compile(r"(?:arn:aws:[\w-]+:[\w-]*:|(?=\d{12}:function:))(\d{12}):")
+NEVER_SHARED = {
+    f"sqs:{name}"
+    for name in (
+        *("AddPermission", "RemovePermission", "SetQueueAttributes", "DeleteQueue"),
+        *("TagQueue", "UntagQueue", "ListQueueTags"),
+    )
+}
+"""What no policy can allow to another account."""
+ARN_OWNER = re.compile(r"(?:arn:aws:[\w-]+:[^:]*:|(?=\d{12}:function:))(?!aws:)([^:]+):")
 SENDS_SOURCE_OWNER = {"sns", "cloudwatch", "ses"}
 
 
@@ -30,7 +38,7 @@ def enforce(call: Call, proceed: Proceed) -> Any:
         effect = policy.decide(POLICIES[call.service](call), action, call.arn, facts(call))
         if effect == "Deny":
             raise denied(call, action, call.arn, "with an explicit deny in a resource-based policy")
-        if effect is None and not own:
+        if not own and (effect is None or action in NEVER_SHARED):
             raise denied(call, action, call.arn, "because no resource-based policy allows it")
     elif not call.context.is_internal_call or (caller == call.account.id and not call.principal):
         for name, value in call.params.items():
@@ -69,6 +77,8 @@ def _bucket_owner(arn: str) -> str:
 
 def denied(call: Call, action: str, resource: str, reason: str) -> Exception:
     who = f"{call.principal}.amazonaws.com" if call.principal else call.context.account_id
+    if (owner := ARN_OWNER.match(resource)) and owner[1] not in accounts.BY_ID:
+        reason += f". This lab has no account {owner[1]}: use an ARN that one of its calls returned"
     return CommonServiceException(
         ERROR_CODES.get(call.service, "AccessDenied"),
         f"{who} is not authorized to perform {action} on {resource} {reason}",

@@ -3,14 +3,17 @@
 import hmac
 import os
 import re
-from urllib.parse import unquote
+import time
+from datetime import datetime
+from urllib.parse import parse_qsl, unquote
 from wsgiref.types import WSGIEnvironment
 
-from labengine.cloud import accounts
+from labengine.cloud import accounts, refusals
 
 CONTROL = "/_lab/"
 ACCOUNT = "lab.account"
 ACCESS_KEY = re.compile(r"(?:Credential|AWSAccessKeyId)=(\w+)")
+SCOPE = re.compile(r"\w+/\d+/[\w-]+/(?!s3/)[\w-]+/aws4_request", re.ASCII)
 
 PUBLIC: list[re.Pattern[str]] = []
 """GET and POST targets (path?query) that need no credentials on AWS either. Services add theirs."""
@@ -44,9 +47,26 @@ def refusal(environ: WSGIEnvironment, port: int) -> dict[str, str] | None:
         return _error(
             "This lab did not issue these credentials, or has restarted since. "
             "Run the cell with Lab() again, or `labkit env` in a terminal.",
-            code="InvalidClientTokenId",
+            code=refusals.UNKNOWN_KEY,
         )
     environ[ACCOUNT] = account
+    return None if "HTTP_AUTHORIZATION" in environ else _admit_presigned(environ)
+
+
+def _admit_presigned(environ: WSGIEnvironment) -> dict[str, str] | None:
+    """LocalStack finds credentials in a URL only for S3, so give it the headers as well."""
+    given = dict(parse_qsl(environ["QUERY_STRING"]))
+    credential = given.get("X-Amz-Credential", "")
+    if not SCOPE.fullmatch(credential):
+        return None
+    try:
+        signed = datetime.fromisoformat(given["X-Amz-Date"]).timestamp()
+        if signed + int(given.get("X-Amz-Expires", 900)) < time.time():
+            return _error("This presigned URL has expired.", code="RequestExpired")
+    except (KeyError, ValueError):
+        return _error("X-Amz-Date or X-Amz-Expires is faulty.", code="IncompleteSignature")
+    environ["HTTP_AUTHORIZATION"] = f"AWS4-HMAC-SHA256 Credential={credential}, Signature=0"
+    environ["HTTP_X_AMZ_SECURITY_TOKEN"] = given.get("X-Amz-Security-Token", "you")
     return None
 
 

@@ -45,6 +45,28 @@ def statements(policy: str) -> list[dict[str, Any]]:
     return found
 
 
+def excess(policy: str, quotas: Mapping[str, int]) -> str:
+    """Which quota the policy is over, if any. Those on a statement's parts apply to each."""
+    found = statements(policy)
+    sizes = [("bytes", len(policy.encode())), ("statements", len(found))]
+    for statement in found:
+        principal = statement.get("Principal")
+        groups = principal.values() if isinstance(principal, dict) else []
+        sizes += [
+            ("conditions", sum(map(len, statement.get("Condition", {}).values()))),
+            ("actions", len(actions(statement))),
+            ("principals", sum(len(_many(names)) for names in groups)),
+        ]
+    for what, size in sizes:
+        if size > quotas.get(what, size):
+            return f"{what} number {size}, and at most {quotas[what]} are allowed"
+    return ""
+
+
+def actions(statement: dict[str, Any]) -> list[str]:
+    return [str(name) for name in _many(statement.get("Action", statement.get("NotAction", [])))]
+
+
 OPERATOR = re.compile(
     r"(?:(?P<each>ForAllValues):|ForAnyValue:)?(?P<type>String|Arn|Bool|Null|(?=(?:Not)?IpAddress))"
     r"(?P<negated>Not)?(?P<test>Equals|EqualsIgnoreCase|Like|IpAddress)?(?P<optional>IfExists)?"

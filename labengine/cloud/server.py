@@ -11,7 +11,7 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from rolo.gateway.wsgi import WsgiGateway
 
-from labengine.cloud import control, direct, guard
+from labengine.cloud import control, direct, guard, refusals
 from labengine.cloud.connection import Connection
 from labengine.cloud.seal import LOOPBACK
 
@@ -24,7 +24,7 @@ def serve(gateway: Any, port: int) -> None:
 
     def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         if refusal := guard.refusal(environ, port):
-            return control.reply(start_response, "403 Forbidden", refusal)
+            return refusals.reply(environ, start_response, refusal)
         if environ["PATH_INFO"].startswith(guard.CONTROL):
             return control.handle(environ, start_response)
         extra = environ[REPLY_HEADERS] = {}

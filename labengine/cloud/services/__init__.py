@@ -4,6 +4,7 @@ A service's modules are applied, in the order of `order.py`, just
 before LocalStack first loads that service.
 """
 
+import re
 import threading
 from typing import Any
 
@@ -15,13 +16,16 @@ from localstack.utils.patch import patch
 
 from labengine.cloud import access, calls, roles, stores
 from labengine.cloud.calls import Call, Proceed
-from labengine.cloud.services import order
+from labengine.cloud.services import constraints, order
 
 SUPPORTED = {
     *("apigateway", "cloudwatch", "events", "firehose", "iam", "kms", "lambda", "logs"),
     *("s3", "ses", "sns", "sqs", "stepfunctions", "sts"),
 }
 """Other services need Docker or a download, or are not in this LocalStack at all."""
+
+NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+"""The text of a message attribute whose type is Number."""
 
 _patched: set[str] = set()
 _patching = threading.RLock()
@@ -37,6 +41,8 @@ def install() -> None:
     roles.install()
     for interceptor in (record, access.enforce, inject_faults, explain_gaps):
         calls.intercept()(interceptor)
+    for service in constraints.CODES:
+        calls.intercept(service)(constraints.enforce)
     handlers.serve_custom_service_request_handlers.append(refuse_other_services)
 
     @patch(Skeleton.__init__)

@@ -12,7 +12,7 @@ from importlib import import_module
 MODULES = {
     "apigateway": "integrations invocation",
     "cloudwatch": "actions database alarms",
-    "events": "delivery matching ownership schedules",
+    "events": "delivery limits matching ownership schedules",
     "firehose": "buffering unsupported",
     "lambda_": (
         "asynchronous batches process executor lifecycle logs mappings unsupported permissions "
@@ -20,14 +20,15 @@ MODULES = {
     ),
     "s3": "ownership events storage",
     "sns": (
-        "dispatch timestamps archive confirmation fifo filters inbox links policies retry_policy "
-        "signing webhooks"
+        "dispatch timestamps archive limits confirmation fifo filters inbox signing links policies "
+        "retry_policy webhooks"
     ),
     "sqs": (
         "faults encryption fair_queues fifo_deduplication fifo_groups fifo_quota identity timers "
-        "lifecycle limits metrics policies polling redrive redrive_policy dead_letters caching"
+        "lifecycle limits metrics policies receive_attempts polling redrive redrive_policy "
+        "dead_letters caching"
     ),
-    "stepfunctions": "batch_import termination unsupported timing transitions",
+    "stepfunctions": "batch_import errors termination unsupported timing transitions",
 }
 
 

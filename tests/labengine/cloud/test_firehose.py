@@ -32,7 +32,8 @@ def test_a_topics_messages_are_gathered_into_one_object_an_interval(lab, sns):
 
 
 def test_a_stream_from_kinesis_is_refused_at_once(lab):
-    source = {"KinesisStreamARN": "arn:aws:kinesis:us-east-1:1:stream/s", "RoleARN": role(lab)}
+    arn = f"arn:aws:kinesis:{lab.region}:{lab.account_id}:stream/s"
+    source = {"KinesisStreamARN": arn, "RoleARN": role(lab)}
     with pytest.raises(ClientError, match="The lab delivers direct puts to S3"):
         lab.client("firehose").create_delivery_stream(
             DeliveryStreamName="archive", KinesisStreamSourceConfiguration=source

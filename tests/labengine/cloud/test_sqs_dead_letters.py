@@ -116,3 +116,24 @@ def test_a_message_stays_put_when_its_dead_letter_queue_is_deleted(lab, sqs):
     sqs.delete_queue(QueueUrl=dead)
     lab.skip(30)
     assert [message["Body"] for message in receive(sqs, url)] == ["job"]
+
+
+def test_a_dead_letter_queue_chooses_its_sources(lab, sqs):
+    def arn(name):
+        return f"arn:aws:sqs:{lab.region}:{lab.account_id}:{name}"
+
+    chosen = {"redrivePermission": "byQueue", "sourceQueueArns": [arn("orders")]}
+    make_queue(sqs, "choosy", RedriveAllowPolicy=chosen)
+    make_queue(sqs, "closed", RedriveAllowPolicy={"redrivePermission": "denyAll"})
+    to_choosy = {"deadLetterTargetArn": arn("choosy"), "maxReceiveCount": 3}
+    make_queue(sqs, "orders", RedrivePolicy=to_choosy)
+    for policy in (to_choosy, to_choosy | {"deadLetterTargetArn": arn("closed")}):
+        with pytest.raises(ClientError, match="RedriveAllowPolicy does not allow"):
+            make_queue(sqs, "refunds", RedrivePolicy=policy)
+    for policy in [
+        *([], {"redrivePermission": "some"}, {"redrivePermission": "byQueue"}),
+        chosen | {"redrivePermission": "allowAll"},
+        chosen | {"sourceQueueArns": [arn(f"q{n}") for n in range(11)]},
+    ]:
+        with pytest.raises(ClientError, match="parameter RedriveAllowPolicy is invalid"):
+            make_queue(sqs, "faulty", RedriveAllowPolicy=policy)

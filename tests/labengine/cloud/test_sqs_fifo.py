@@ -127,3 +127,36 @@ def test_a_quiet_tenant_is_served_once_a_noisy_one_has_thirty_in_flight(lab, sqs
     sqs.send_message(QueueUrl=url, MessageBody="quiet", MessageGroupId="small")
     order = [body for _ in range(6) for body in bodies(receive(sqs, url, most=10))]
     assert order == ["noisy"] * 30 + ["quiet"] + ["noisy"] * 20
+
+
+def attempt(sqs, url, name):
+    reply = sqs.receive_message(QueueUrl=url, MaxNumberOfMessages=2, ReceiveRequestAttemptId=name)
+    return reply.get("Messages", [])
+
+
+def test_a_repeated_attempt_gets_the_same_messages_and_restarts_their_timeout(lab, sqs):
+    url = make_queue(sqs, "q.fifo", FifoQueue=True)
+    for body in "ABC":
+        send(sqs, url, body)
+    first = attempt(sqs, url, "one")
+    assert (bodies(first), attempt(sqs, url, "another")) == (["A", "B"], [])
+    for _ in range(2):
+        lab.skip(20)
+        assert attempt(sqs, url, "one") == first
+    assert [(held.receives, held.hidden_for) for held in lab.peek(url)[:2]] == [(1, 30), (1, 30)]
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda lab, sqs, url, message: lab.skip(300),
+        lambda lab, sqs, url, message: delete(sqs, url, message),
+        lambda lab, sqs, url, message: hide(sqs, url, message, 900),
+    ],
+)
+def test_an_attempt_is_not_repeated_after_five_minutes_or_a_change(lab, sqs, spoil):
+    url = make_queue(sqs, "q.fifo", FifoQueue=True, VisibilityTimeout=600)
+    for body in "AB":
+        send(sqs, url, body)
+    spoil(lab, sqs, url, attempt(sqs, url, "one")[0])
+    assert attempt(sqs, url, "one") == []

@@ -183,3 +183,27 @@ def test_a_transition_to_a_missing_state_is_refused_by_name(lab, state, place):
     with pytest.raises(ClientError, match="InvalidDefinition") as refusal:
         create(lab, machine(state))
     assert f"Missing 'Next' target: Typo at {place}" in str(refusal.value)
+
+
+INVOKE_WITH_A_FAULTY_PATH = {
+    "Resource": "arn:aws:states:::lambda:invoke",
+    "Parameters": {"FunctionName": "wordy", "Payload.$": "$.absent"},
+}
+
+
+@pytest.mark.parametrize(
+    ("fault", "listed", "outcome"),
+    [
+        ({"Parameters": {"x.$": "$.absent"}}, "States.ALL", ("FAILED", "States.Runtime")),
+        ({"Parameters": {"x.$": "$.absent"}}, "States.Runtime", ("FAILED", "States.Runtime")),
+        (INVOKE_WITH_A_FAULTY_PATH, "States.ALL", ("FAILED", "States.Runtime")),
+        ({}, "States.ALL", ("FAILED", "States.DataLimitExceeded")),
+        ({}, "States.DataLimitExceeded", ("SUCCEEDED", 0)),
+    ],
+)
+def test_states_all_does_not_catch_a_terminal_error(lab, fault, listed, outcome):
+    function = deploy(lab, "wordy", handler("return 'x' * 300_000"))
+    catch = [{"ErrorEquals": [listed], "Next": "Caught"}]
+    task = {"Type": "Task", "Resource": function, "Catch": catch, "End": True, **fault}
+    definition = {"StartAt": "Task", "States": {"Task": task, "Caught": {"Type": "Succeed"}}}
+    assert start(lab, definition)() == outcome

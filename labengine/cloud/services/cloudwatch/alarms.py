@@ -54,6 +54,8 @@ def _check(alarm: dict[str, Any]) -> None:
         raise ValidationException("DatapointsToAlarm must not exceed EvaluationPeriods")
     if not 0 < alarm["Period"] * alarm["EvaluationPeriods"] <= 604_800:
         raise ValidationException("Metrics cannot be checked across more than a week")
+    if alarm["Period"] < 3600 and alarm["Period"] * alarm["EvaluationPeriods"] > 86_400:
+        raise ValidationException("Periods under an hour cannot be checked across more than a day")
     for action in ("AlarmActions", "OKActions", "InsufficientDataActions"):
         for target in alarm.get(action, []):
             if not target.startswith("arn:") or target.startswith("arn:aws:sqs:"):

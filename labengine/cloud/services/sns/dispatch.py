@@ -23,6 +23,7 @@ AT_ONCE = {"sqs", "email", "email-json", "sms", "application"}
 def publish(original: Any, self: Any, context: Any, topic_arn: str) -> None:
     call = calls.CURRENT.get()
     *_, account_id, name = topic_arn.split(":")
+    context.message.trace_header = context.request_headers.get("X-Amzn-Trace-Id")
     note("published", account_id, call.actor if call else "AWS", name, context.message)
     original(self, context, topic_arn)
 
@@ -85,6 +86,9 @@ def send_or_dead_letter(subscriber: dict[str, str], message: Any, body: str) -> 
 def send(subscriber: dict[str, str], message: Any, body: str) -> bool:
     """Put a message in the queue that is the subscriber's endpoint, and say whether it went in."""
     extras = SqsTopicPublisher.get_sqs_kwargs(message, subscriber)
+    if trace := getattr(message, "trace_header", None):
+        header = {"DataType": "String", "StringValue": trace}
+        extras["MessageSystemAttributes"] = {"AWSTraceHeader": header}
     *_, region, account_id, name = subscriber["Endpoint"].split(":")
     params = {"QueueUrl": f"/queue/{region}/{account_id}/{name}", "MessageBody": body, **extras}
     try:

@@ -5,6 +5,7 @@ LocalStack leaves deduplication to each queue, so a standard queue gets every re
 
 import hashlib
 from collections import OrderedDict
+from contextvars import ContextVar
 from typing import Any
 
 from localstack.aws.api.sns import InvalidParameterException
@@ -16,6 +17,8 @@ from labengine.cloud.calls import Call, Proceed, intercept
 from labengine.cloud.services.sns import lock_of, note
 
 WINDOW = 300
+_resent: ContextVar[dict[str, tuple[str, str]]] = ContextVar("resent")
+"""For each resend in this batch, by the id it was given: the first copy's id and number."""
 
 
 @patch(PublishDispatcher.publish_to_topic)
@@ -31,11 +34,27 @@ def publish_once(original: Any, self: Any, context: Any, topic_arn: str) -> None
         while seen and next(iter(seen.values()))[0] <= now - WINDOW:
             seen.popitem(last=False)
         if key in seen:
+            _resent.get({})[message.message_id] = seen[key][1:]
             _, message.message_id, message.sequencer_number = seen[key]
             note("deduplicated", topic_arn.split(":")[4], "SNS", topic["name"], message)
         else:
             seen[key] = now, message.message_id, message.sequencer_number
             original(self, context, topic_arn)
+
+
+@intercept("sns", "PublishBatch")
+def answer_resends_alike(call: Call, proceed: Proceed) -> Any:
+    """LocalStack writes a batch's reply before it publishes."""
+    resent: dict[str, tuple[str, str]] = {}
+    token = _resent.set(resent)
+    try:
+        reply = proceed()
+    finally:
+        _resent.reset(token)
+    for entry in reply["Successful"]:
+        if first := resent.get(entry["MessageId"]):
+            entry["MessageId"], entry["SequenceNumber"] = first
+    return reply
 
 
 @intercept("sns", "Subscribe")

@@ -10,12 +10,11 @@ from localstack.aws.api import ServiceException
 from localstack.http import Response
 from localstack.services.edge import ROUTER
 from localstack.services.sns import publisher
-from localstack.services.sns.certificate import SNS_SERVER_CERT
 from localstack.services.sns.constants import SNS_CERT_ENDPOINT
 from localstack.utils.patch import patch
 
 from labengine.cloud import calls, guard
-from labengine.cloud.services.sns import confirmation, store_of
+from labengine.cloud.services.sns import confirmation, signing, store_of
 
 LINKS = "/_aws/sns"
 
@@ -50,7 +49,7 @@ def leave(subscription_arn: str) -> str:
 
 
 def certificate(request: Any) -> Any:
-    return Response(SNS_SERVER_CERT)
+    return Response(signing.CERTIFICATE)
 
 
 for _path, _view in [(f"{LINKS}/", follow), (SNS_CERT_ENDPOINT, certificate)]:

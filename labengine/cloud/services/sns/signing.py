@@ -1,22 +1,29 @@
-"""Sign only what leaves AWS. An RSA signature costs more than the rest of a queue delivery."""
+"""Sign a message once for all its subscribers, with a key short enough not to slow a publish.
 
-from contextvars import ContextVar
-from typing import Any
+The key guards nothing: it is made afresh at each start, and anyone in the lab can publish.
+"""
 
+from functools import lru_cache
+
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import rsa
 from localstack.services.sns import publisher
-from localstack.utils.patch import patch
+from localstack.services.sns.certificate import SNS_SERVER_CERT
 
-_protocol: ContextVar[str] = ContextVar("protocol", default="")
+_key = rsa.generate_private_key(public_exponent=65537, key_size=1024)
+_model = x509.load_pem_x509_certificate(SNS_SERVER_CERT.encode())
+CERTIFICATE = (
+    x509.CertificateBuilder()
+    .subject_name(_model.subject)
+    .issuer_name(_model.issuer)
+    .public_key(_key.public_key())
+    .serial_number(_model.serial_number)
+    .not_valid_before(_model.not_valid_before_utc)
+    .not_valid_after(_model.not_valid_after_utc)
+    .sign(_key, hashes.SHA256())
+    .public_bytes(serialization.Encoding.PEM)
+)
 
-
-@patch(publisher.create_sns_message_body)
-def note_protocol(
-    original: Any, message_context: Any, subscriber: Any, *args: Any, **kwargs: Any
-) -> str:
-    _protocol.set(subscriber["Protocol"])
-    return original(message_context, subscriber, *args, **kwargs)
-
-
-@patch(publisher.get_message_signature)
-def sign(original: Any, *args: Any, **kwargs: Any) -> str:
-    return "unsigned" if _protocol.get() == "sqs" else original(*args, **kwargs)
+publisher.SNS_SERVER_PRIVATE_KEY = _key
+publisher.get_message_signature = lru_cache(maxsize=4)(publisher.get_message_signature)

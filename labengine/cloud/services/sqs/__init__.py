@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from localstack.aws.api.sqs import QueueDoesNotExist
 from localstack.services.sqs.models import FifoQueue, sqs_stores
 from localstack.services.sqs.provider import SqsProvider
 
@@ -18,10 +19,21 @@ WATCHERS: list[Callable[[str, Any, Any, str, dict[str, Any]], None]] = []
 def queue_at(arn: str) -> Any:
     """Raises QueueDoesNotExist, as the API does."""
     _, _, _, region, account_id, name = arn.split(":", 5)
-    store = sqs_stores.get(account_id, {}).get(region)  # the usual case, without three locks
-    return (store and store.queues.get(name)) or SqsProvider._require_queue(
-        account_id, region, name
-    )
+    return find_queue(account_id, region, name)
+
+
+def find_queue(account_id: str, region: str, name: str, is_query: bool = False) -> Any:
+    """LocalStack's own makes a store for any account that is named, and fails on a faulty name."""
+    store = sqs_stores.get(account_id, {}).get(region)
+    if store and (queue := store.queues.get(name)):
+        return queue
+    advice = ""
+    if account_id not in accounts.BY_ID:
+        advice = f" This lab has no account {account_id}."
+    elif not store or ":" in name or "/" in name:
+        advice = f" There is no {name!r} in {region}."
+    advice += " Use the URL that create_queue or get_queue_url returns." if advice else ""
+    raise QueueDoesNotExist(f"The specified queue does not exist.{advice}")
 
 
 def queues_of(account: AccountState) -> Iterator[Any]:
@@ -55,3 +67,6 @@ def note(kind: str, queue: Any, message: Any, actor: str | None = None, **detail
         watcher(kind, queue, message, actor, detail)
     if kind in RECEIVABLE_AFTER or (kind in UNBLOCKS_A_GROUP and isinstance(queue, FifoQueue)):
         account.touch(queue.name)
+
+
+SqsProvider._require_queue = staticmethod(find_queue)

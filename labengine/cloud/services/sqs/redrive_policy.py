@@ -20,19 +20,43 @@ def dead_letter_queue(arn: str) -> Any:
 
 @intercept("sqs", "CreateQueue", "SetQueueAttributes")
 def check_policy(call: Call, proceed: Proceed) -> Any:
-    text = call.params.get("Attributes", {}).get("RedrivePolicy")
-    if text and (reason := _objection(text, call)):
-        raise refuse("RedrivePolicy", text, reason)
+    judges = {"RedrivePolicy": _objection, "RedriveAllowPolicy": _objection_to_allowing}
+    for name, objection in judges.items():
+        if text := call.params.get("Attributes", {}).get(name):
+            try:
+                policy = json.loads(text)
+            except ValueError:
+                policy = None
+            is_map = isinstance(policy, dict)
+            if reason := objection(policy, call) if is_map else "It is not a valid JSON map.":
+                raise refuse(name, text, reason)
     return proceed()
 
 
-def _objection(text: str, call: Call) -> str | None:
-    try:
-        policy = json.loads(text)
-    except ValueError:
-        policy = None
-    if not isinstance(policy, dict):
-        return "Redrive policy is not a valid JSON map."
+def _objection_to_allowing(policy: dict[str, Any], call: Call) -> str | None:
+    permission, sources = policy.get("redrivePermission"), policy.get("sourceQueueArns")
+    if permission not in ("allowAll", "denyAll", "byQueue"):
+        return "redrivePermission must be allowAll, denyAll or byQueue."
+    if permission != "byQueue":
+        return "Only the byQueue permission type takes sourceQueueArns." if sources else None
+    if not (isinstance(sources, list) and 1 <= len(sources) <= 10):
+        return "The byQueue permission type needs from 1 to 10 sourceQueueArns."
+    if not all(str(arn).startswith(_own_arn(call, "")) for arn in sources):
+        return "Each source queue must be in the same account and region as this queue."
+    return None
+
+
+def _own_arn(call: Call, name: str) -> str:
+    return f"arn:aws:sqs:{call.context.region}:{call.account.id}:{name}"
+
+
+def _allows(target: Any, source_arn: str) -> bool:
+    policy = json.loads(target.attributes.get("RedriveAllowPolicy") or "{}")
+    everyone = policy.get("redrivePermission", "allowAll") == "allowAll"
+    return everyone or source_arn in (policy.get("sourceQueueArns") or [])
+
+
+def _objection(policy: dict[str, Any], call: Call) -> str | None:
     for name in ("deadLetterTargetArn", "maxReceiveCount"):
         if name not in policy:
             return f"Redrive policy does not contain mandatory attribute: {name}."
@@ -43,10 +67,13 @@ def _objection(text: str, call: Call) -> str | None:
         return "Invalid value for deadLetterTargetArn."
     if arn.split(":")[3:5] != [call.context.region, call.account.id]:
         return "Dead-letter target must be in the same account and region as the source."
-    if dead_letter_queue(arn) is None:
+    if (target := dead_letter_queue(arn)) is None:
         return "Dead letter target does not exist."
-    if arn.endswith(".fifo") != (call.arn or call.params["QueueName"]).endswith(".fifo"):
+    source = call.arn or _own_arn(call, call.params["QueueName"])
+    if arn.endswith(".fifo") != source.endswith(".fifo"):
         return "Dead-letter queue must be same type of queue as the source."
+    if not _allows(target, source):
+        return f"The dead-letter queue's RedriveAllowPolicy does not allow {source}."
     return None
 
 

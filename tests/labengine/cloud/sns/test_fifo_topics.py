@@ -93,3 +93,16 @@ def test_an_archive_past_the_limits_is_refused(sns, name, days):
 def test_a_replay_needs_an_archive(lab, sns, sqs, topic):
     with pytest.raises(sns.exceptions.InvalidParameterException, match="no ArchivePolicy"):
         subscribed_queue(sns, sqs, topic, "late", ReplayPolicy=since(lab, 0))
+
+
+def test_a_resent_batch_gets_the_first_ones_ids(sns):
+    settings = {"FifoTopic": "true", "ContentBasedDeduplication": "true"}
+    topic = sns.create_topic(Name="prices.fifo", Attributes=settings)["TopicArn"]
+
+    def publish(texts):
+        entries = [{"Id": text, "Message": text, "MessageGroupId": "g"} for text in texts]
+        return sns.publish_batch(TopicArn=topic, PublishBatchRequestEntries=entries)["Successful"]
+
+    first, again = publish("ab"), publish("abc")
+    assert again[:2] == first
+    assert len({entry["MessageId"] for entry in again}) == 3
