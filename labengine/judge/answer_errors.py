@@ -71,6 +71,8 @@ def explain(raised: Raised, function: str, source: str) -> Finding:
             return Anomaly("Out of memory", "Your answer went past the memory limit." + where)
         case Raised(type="ClientError") if "(NotInTheLab)" in raised.text:
             return CouldNotJudge("Not in the lab", raised.text.partition("operation: ")[2] + where)
+        case Raised(type="ClientError") if "exception while calling" in raised.text:
+            return CouldNotJudge("Lab failure", f"The lab broke down: {raised.text}{where}")
         case Raised(type="TypeError", line=0):
             story = f"The check calls `{function}` as the task describes, and got: {raised.text}."
             return Anomaly("Wrong parameters", story)

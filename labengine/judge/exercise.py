@@ -1,18 +1,21 @@
 """An exercise: the function that it asks for, its hints and its scenarios."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from labengine.confine import Limits
-from labengine.judge.run import Run, Setting
+from labengine.judge.inputs import Range
+from labengine.judge.run import Setting
 
 
 @dataclass(frozen=True)
 class Scenario:
     title: str
-    play: Callable[[Run], None]
+    play: Callable[..., None]
     weight: float
+    ranges: Mapping[str, Range]
+    parallel: bool | None
 
 
 @dataclass
@@ -27,17 +30,28 @@ class Exercise:
     partial: bool = False
     """Whether each scenario earns its weight by itself."""
     limits: Limits = field(default_factory=Limits)
+    lesson: str = ""
+    """Where the task is taught. The engine only passes it on."""
     scenarios: list[Scenario] = field(default_factory=list)
 
     @property
     def setting(self) -> Setting:
         return Setting(self.function, self.clock, self.account, self.limits)
 
-    def scenario[F: Callable[[Run], None]](self, title: str, weight: float = 1) -> Callable[[F], F]:
-        """Add a scenario. It passes by returning, and fails by raising an Anomaly."""
+    def scenario[F: Callable[..., None]](
+        self, title: str, weight: float = 1, *, parallel: bool | None = None, **ranges: Range
+    ) -> Callable[[F], F]:
+        """Add a scenario. It passes by returning, and fails by raising an Anomaly.
+
+        It gets a value from each of `ranges`, by name: drawn ones, and then each end in turn. Such
+        plays, and those of a search, run side by side unless `parallel` is false.
+        """
+        for name, given in ranges.items():
+            if not isinstance(given, Range):
+                raise TypeError(f"{name}= takes a range from labkit.kernel.ranges, not {given!r}")
 
         def add(play: F) -> F:
-            self.scenarios.append(Scenario(title, play, weight))
+            self.scenarios.append(Scenario(title, play, weight, ranges, parallel))
             return play
 
         return add

@@ -41,6 +41,9 @@ class ProcessSpec:
     limits: Limits
     ports: set[int]
     """Where it may connect, if it is confined."""
+    pause_at: int | None = None
+    """The number of the moment at which trouble strikes."""
+    import_from: Path | None = None
 
 
 class ForkServer:

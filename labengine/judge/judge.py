@@ -1,20 +1,29 @@
-"""The one path by which every answer is judged: in a notebook, a terminal, CI or a classroom."""
+"""The one path by which every answer is judged: in a notebook, a terminal, CI or a classroom.
+
+Each scenario is played once with ordinary values, named stories first. Then come the ends of its
+ranges and the points of its search. Plays may overlap, but they are read in that fixed order, so
+the verdict is the same on any machine.
+"""
 
 import os
 import secrets
-import traceback
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+from pathlib import Path
 
-from botocore.exceptions import ClientError
-
-from labengine.errors import LabkitError
 from labengine.judge import answer_errors
-from labengine.judge.exercise import Exercise, Scenario
+from labengine.judge.exercise import Exercise
 from labengine.judge.fork_server import FORK_SERVER
-from labengine.judge.run import Run
+from labengine.judge.plays import Play, Result, perform
 from labengine.judge.source import plain_source
-from labengine.judge.verdict import Anomaly, CouldNotJudge, Finding, Outcome, Status, Verdict
-from labengine.timeline import draw
+from labengine.judge.verdict import Finding, Outcome, Status, Verdict
+
+MOST_SHRINKING_PLAYS = 12
+
+type Progress = Callable[[int, int, str], None]
+"""Takes the plays that are done, the plays known so far, and the title of the one awaited."""
 
 
 def choose_seed() -> int:
@@ -22,60 +31,128 @@ def choose_seed() -> int:
     return int(os.environ.get("LABKIT_SEED") or secrets.randbelow(1_000_000))
 
 
-def judge(exercise: Exercise, source: str | bytes, seed: int) -> Verdict:
+def all_cores() -> int:
+    """How many plays keep this machine busy. Each spends some of its time waiting."""
+    return min((os.process_cpu_count() or 1) + 1, 4)
+
+
+def judge(
+    exercise: Exercise,
+    source: str | bytes,
+    seed: int,
+    *,
+    jobs: int = 1,
+    shrink: bool = True,
+    progress: Progress | None = None,
+    import_from: Path | None = None,
+) -> Verdict:
     source = plain_source(source)
     try:
         answer_errors.check_syntax(source)
     except Finding as finding:
-        return Verdict(
-            exercise.name, seed, [Outcome("", finding.status, finding.name, finding.story)]
-        )
+        outcome = Outcome("", finding.status, finding.name, finding.story)
+        return Verdict(exercise.name, seed, [outcome])
     FORK_SERVER.start()
-    outcomes = []
-    for scenario in exercise.scenarios:
-        outcomes.append(_play(exercise, scenario, source, f"{seed}/{scenario.title}"))
-        status = outcomes[-1].status
-        if not (status is Status.PASSED or (status is Status.FAILED and exercise.partial)):
-            break
+    with ThreadPoolExecutor(jobs) as pool:
+        judging = Judging(exercise, source, import_from, pool, jobs, progress)
+        try:
+            outcomes = judging.outcomes(seed, shrink)
+        finally:
+            judging.is_over = True
     return Verdict(exercise.name, seed, outcomes, exercise.partial)
 
 
-def _play(exercise: Exercise, scenario: Scenario, source: str, seed: str) -> Outcome:
-    try:
-        with ExitStack() as cleanup:
-            run = Run(exercise.setting, source, seed, cleanup)
-            finding = _finding(run, scenario)
-            # If the lab has died, this raises, so the answer is not blamed.
-            events = run.events()
-            # On the real clock no two runs look the same, and a pass needs no evidence.
-            drawn = any(e.message for e in events) and (finding or exercise.clock == "lab")
-            about = finding.about if finding else ()
-            return Outcome(
-                scenario.title,
-                finding.status if finding else Status.PASSED,
-                finding.name if finding else "",
-                finding.story if finding else "",
-                draw(events, run.now, about, precise=exercise.clock == "real") if drawn else None,
-                run.printed,
-                scenario.weight,
-                run.struck(),
+@dataclass
+class Judging:
+    exercise: Exercise
+    source: str
+    import_from: Path | None
+    pool: ThreadPoolExecutor
+    jobs: int
+    progress: Progress | None
+    is_over: bool = False
+    plan: list[Play] = field(default_factory=list)
+    results: list[Result] = field(default_factory=list)
+    failures: dict[int, Result] = field(default_factory=dict)
+    """By the id of the scenario."""
+
+    def outcomes(self, seed: int, shrink: bool) -> list[Outcome]:
+        scenarios = sorted(self.exercise.scenarios, key=lambda scenario: bool(scenario.ranges))
+        self._play([Play.first(scenario, seed) for scenario in scenarios])
+        further = [play for first in self.results for play in first.play.at_each_end()]
+        further += [first.play.at(point) for first in self.results for point in first.points]
+        self._play(sorted(further, key=lambda play: play.is_large))
+
+        outcomes: list[Outcome] = []
+        for scenario in self.exercise.scenarios:
+            played = [result for result in self.results if result.play.scenario is scenario]
+            if shown := self.failures.get(id(scenario)):
+                shown = self._shrunk(shown) if shrink else shown
+            elif played and len(played) == sum(play.scenario is scenario for play in self.plan):
+                shown = played[0]
+            else:
+                continue
+            faults = [pair for result in played for pair in result.outcome.faults.items()]
+            is_drawn = shown.outcome.status is not Status.PASSED or not (outcomes or self.failures)
+            outcomes.append(
+                replace(
+                    shown.outcome,
+                    picture=shown.draw() if is_drawn else None,
+                    faults=dict(sorted(faults)),
+                    lesson=self.exercise.lesson,
+                    plays=len(played),
+                )
             )
-    except LabkitError as error:
-        return Outcome(scenario.title, Status.COULD_NOT_JUDGE, "Lab failure", str(error))
+        return outcomes
 
+    def _is_decided(self, play: Play) -> bool:
+        """A failure decides its scenario, and unless there is partial credit, all the others."""
+        statuses = {result.outcome.status for result in list(self.failures.values())}
+        settled = statuses - {Status.FAILED} if self.exercise.partial else statuses
+        return bool(self.is_over or settled or id(play.scenario) in self.failures)
 
-def _finding(run: Run, scenario: Scenario) -> Finding | None:
-    try:
-        run.play(scenario.play)
-    except Finding as finding:
-        return finding
-    except LabkitError:
-        raise
-    except Exception as error:
-        if isinstance(error, ClientError) and type(error).__name__ == "QueueDoesNotExist":
-            return Anomaly("Queue missing", "A queue that the task needs did not exist afterwards.")
-        place = traceback.extract_tb(error.__traceback__)
-        lines = [frame.lineno for frame in place if frame.filename.endswith("checks.py")]
-        where = f" at line {lines[-1]} of checks.py" if lines else ""
-        return CouldNotJudge("Scenario failed", f"The check itself raised {error!r}{where}.")
-    return None
+    def _play(self, plays: Sequence[Play]) -> None:
+        self.plan += plays
+        for play, future in self._started(plays):
+            if not self._is_decided(play) and (result := self._await(play, future)):
+                self.results.append(result)
+                if result.outcome.status is not Status.PASSED:
+                    self.failures[id(play.scenario)] = result
+
+    def _started(self, plays: Sequence[Play]) -> Iterator[tuple[Play, Future[Result | None]]]:
+        for overlap, run in groupby(plays, key=lambda play: play.may_overlap and self.jobs > 1):
+            for group in [list(run)] if overlap else ([play] for play in run):
+                # One slow play gets a head start, so that it does not end up running alone.
+                starts = [*[play for play in group if play.is_large][-1:], *group]
+                futures = {
+                    play: self._submit(play, self._is_decided) for play in dict.fromkeys(starts)
+                }
+                yield from ((play, futures[play]) for play in group)
+
+    def _submit(self, play: Play, abandoned: Callable[[Play], bool]) -> Future[Result | None]:
+        setting = replace(self.exercise.setting, import_from=self.import_from)
+
+        def work() -> Result | None:
+            if abandoned(play):
+                return None
+            return perform(play, setting, self.source, lambda: abandoned(play))
+
+        return self.pool.submit(work)
+
+    def _await(self, play: Play, future: Future[Result | None]) -> Result | None:
+        while self.progress:
+            self.progress(len(self.results), len(self.plan), play.scenario.title)
+            if wait([future], 0.25).done:
+                break
+        return future.result()
+
+    def _shrunk(self, failure: Result) -> Result:
+        """The simplest play that is found to fail in the same way."""
+        candidates = failure.play.simpler()
+        for _ in range(MOST_SHRINKING_PLAYS if failure.outcome.status is Status.FAILED else 0):
+            if failure.play.is_large or not (play := next(candidates, None)):
+                break
+            result = self._await(play, self._submit(play, lambda _: self.is_over))
+            if result and result.outcome.anomaly == failure.outcome.anomaly:
+                failure, candidates = result, play.simpler()
+        return failure

@@ -44,6 +44,8 @@ class Turn(Message):
     versions: dict[str, int]
     """For each queue, a number that grows whenever a receive might newly succeed."""
     messages: list[StartJob | CallbackReply]
+    silent_until: float = 0
+    """Until then the scenario sends nothing, so an empty poll need not be asked again."""
 
 
 class JobReturned(Message):
@@ -68,12 +70,26 @@ class RealWait(Message):
     what: str
 
 
-class AwsCall(Message):
-    operation: str
+class Moment(Message):
+    """The answer is just before or after a call."""
+
+    number: int
+    kind: str
+    """"aws", "callback" or "statement"."""
+    name: str
+    side: str
+    time: float
+
+
+class Paused(Message):
+    """One thread waits at the moment that its process was told to, until a `CallbackReply`."""
+
+    call: int
+    moment: Moment
 
 
 Request = StartJob | CallbackReply
-Report = JobReturned | JobRaised | CallbackCall | RealWait
+Report = JobReturned | JobRaised | CallbackCall | Paused | RealWait
 
 
 class Idle(Message):
@@ -89,4 +105,4 @@ class Idle(Message):
 
 encode = msgspec.msgpack.encode
 to_answer = msgspec.msgpack.Decoder(Request | Turn).decode
-from_answer = msgspec.msgpack.Decoder(Report | AwsCall | Idle).decode
+from_answer = msgspec.msgpack.Decoder(Report | Moment | Idle).decode

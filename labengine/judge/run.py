@@ -1,9 +1,10 @@
 """What a scenario has to work with: an account, a clock, seeded numbers and the answer."""
 
+import math
 import random
 import tempfile
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -14,12 +15,17 @@ from labengine.accounts.account import Account, name_of
 from labengine.confine import Limits
 from labengine.judge import polls
 from labengine.judge.fork_server import ProcessSpec
+from labengine.judge.history import History, Operation
 from labengine.judge.runner import LabTimeRunner, RealTimeRunner, Runner
 from labengine.judge.scheduler import later
+from labengine.judge.search import Point, Search, Trouble
+from labengine.judge.verdict import Anomaly
 from labengine.judge.worker import Worker
 from labengine.timeline import Event
 
 NOWHERE = "http://127.0.0.1:0"
+SYMPTOMS = ("Never returned", "Too many calls")
+"""If a rule was broken on the way to one of these, it tells the better story."""
 
 
 @dataclass(frozen=True)
@@ -30,12 +36,21 @@ class Setting:
     clock: str
     account: str | None
     limits: Limits
+    import_from: Path | None = None
+    """A folder whose modules the answer may import."""
 
 
 class Run:
     """One playing of one scenario."""
 
-    def __init__(self, setting: Setting, source: str, seed: str, cleanup: ExitStack) -> None:
+    def __init__(
+        self,
+        setting: Setting,
+        source: str,
+        seed: str,
+        cleanup: ExitStack,
+        point: Point | None = None,
+    ) -> None:
         self.random = random.Random(seed)
         self.cleanup = cleanup
         """Unwound when the scenario is over, after the answer's processes have ended."""
@@ -46,7 +61,10 @@ class Run:
         self._setting, self._source, self._seed = setting, source, seed
         self.printed = ""
         self._workers: list[Worker] = []
-        self._marks: list[Event] = []
+        self.search = Search(point)
+        self.flows: list[Any] = []
+        self._clients: dict[tuple[str, str], Any] = {}
+        self._alongside: list[Callable[[], bool]] = []
         self._faults: list[str] = []
         self._ports: set[int] = set()
         self._account: Account | None = None
@@ -58,6 +76,16 @@ class Run:
             if setting.account:
                 self._account = cleanup.enter_context(Account(setting.account))
             self._runner = RealTimeRunner(setting.limits.wall_seconds)
+        self.history = History(self._runner, self._account)
+
+    @property
+    def has_account(self) -> bool:
+        return self._account is not None
+
+    @property
+    def troubled(self) -> bool:
+        """Whether a trouble of `anywhere` has struck in this play."""
+        return bool(self.search.story)
 
     @property
     def lab(self) -> Account:
@@ -86,9 +114,37 @@ class Run:
             variables=account.variables(name) if account else environment.variables(NOWHERE),
             limits=setting.limits,
             ports=self._ports,
+            pause_at=self.search.pause_for(len(self._workers)),
+            import_from=setting.import_from,
         )
-        self._workers.append(Worker(name, setting.function, spec, self._runner))
-        return self._workers[-1]
+        worker = Worker(name, setting.function, spec, self._runner, self.history)
+        worker.on_moment = partial(self.search.note, len(self._workers))
+        worker.on_pause = partial(self.search.strike, self, worker)
+        self._workers.append(worker)
+        return worker
+
+    @contextmanager
+    def anywhere(self, *troubles: Trouble) -> Iterator[None]:
+        """Play the scenario again for each trouble, at each moment of the answer in this block."""
+        with self.search.block(troubles):
+            yield
+        self.wait_until(lambda: all(done() for done in self._alongside), 7200)
+
+    def alongside(self, task: Callable[[], object]) -> Callable[[], bool]:
+        """`spawn`, for a task that `anywhere` waits for. Returns a test of whether it is done."""
+        done: list[object] = []
+        self.spawn(lambda: done.append(task()))
+        self._alongside.append(lambda: bool(done))
+        return self._alongside[-1]
+
+    def calls(self, name: str) -> list[Operation]:
+        """Every call so far, from any worker, to the scenario's functions of that name."""
+        return [operation for operation in self.history.operations if operation.name == name]
+
+    def silence(self, seconds: float = 86_400) -> None:
+        """Let a long time pass in which the scenario sends nothing. Its polls are not counted."""
+        self._runner.silent_until = self.now + seconds
+        self.sleep(seconds)
 
     def allow(self, *ports: int) -> None:
         """Let a confined answer connect to these too. Say so before a worker's first call."""
@@ -96,7 +152,9 @@ class Run:
 
     def client(self, service: str, actor: str = "the café") -> Any:
         """A boto3 client for the scenario's own use. Its long polls follow the scenario's clock."""
-        client = self.lab.client(service, actor)
+        if client := self._clients.get((service, actor)):
+            return client
+        client = self._clients[service, actor] = self.lab.client(service, actor)
         self.cleanup.callback(client.close)
         if isinstance(self._runner, LabTimeRunner):
             endpoint = client._endpoint
@@ -141,26 +199,43 @@ class Run:
             self._account.mark(kind, actor, about)
         else:
             assert isinstance(about, str)
-            detail = {} if on else {"marked": True}
-            self._marks.append(
-                Event(len(self._marks), self.now, kind, actor, on, about, "", detail)
-            )
+            self.history.mark(kind, actor, about, on)
 
     def events(self, *kinds: str, on: str | None = None) -> list[Event]:
-        """The trace so far, or these kinds of event on one queue or topic."""
-        if self._account:
-            return self._account.events(*kinds, on=on)
-        wanted = (event for event in self._marks if not kinds or event.kind in kinds)
-        return [event for event in wanted if on in (None, event.resource)]
+        """The trace so far in time order, or these kinds of event on one queue or topic."""
+        resource = on and (name_of(on) if self._account else on)
+        wanted = (event for event in self.history.events() if not kinds or event.kind in kinds)
+        found = [event for event in wanted if on is None or event.resource == resource]
+        return sorted(found, key=lambda event: event.time)
 
-    def play(self, scenario: Callable[["Run"], None]) -> None:
-        """For the judge: run the scenario to its end, and leave nothing of it running."""
+    def timeline(self) -> list[Event]:
+        """For the judge: the trace, with the calls that it can't see put in their places."""
+        placed = [((event.time, event.number, math.inf), event) for event in self.history.events()]
+        for at, kind, actor, message, on in (mark for flow in self.flows for mark in flow.marks()):
+            event = Event(0, at.time, kind, actor, on, message, "", {} if on else {"marked": True})
+            placed.append(((at.time, at.events or 0, at.order), event))
+        return [event for _, event in sorted(placed, key=lambda pair: pair[0])]
+
+    def play(self, scenario: Callable[["Run"], None], abandoned: Callable[[], object]) -> None:
+        """For the judge: run the scenario, then its rules, and leave nothing of it running."""
+
+        def story() -> None:
+            scenario(self)
+            for flow in list(self.flows):
+                flow.expect(flow.rules)
+
+        self._runner.abandoned = abandoned
         try:
-            self._runner.play(lambda: scenario(self))
+            self._runner.play(story)
+        except Anomaly as anomaly:
+            if anomaly.name in SYMPTOMS:
+                for flow in self.flows:
+                    flow.expect_so_far()
+            raise
         finally:
             self._runner.finish()
             for worker in self._workers:
-                worker.kill()
+                worker.end()
             self._runner.close()
             self.printed = "".join(worker.close() for worker in self._workers)
 

@@ -15,6 +15,11 @@ class Runner(ABC):
     """Runs a scenario's tasks until the first one returns or any of them raises."""
 
     def __init__(self, wall_seconds: float) -> None:
+        self.abandoned: Ready = never
+        """Once this is true, the outcome is of no interest."""
+        self.on_sync: Callable[[int], None] = lambda events: None
+        """Told the length of the trace, whenever the lab has said it."""
+        self.silent_until = 0.0
         self._wall_seconds = wall_seconds
         self._started = time.monotonic()
         self._threads: list[threading.Thread] = []
@@ -70,6 +75,8 @@ class Runner(ABC):
             self._over.set()
 
     def check_wall_time(self) -> None:
+        if self.abandoned():
+            raise CouldNotJudge("Abandoned", "Another play has decided the verdict.")
         if time.monotonic() - self._started > self._wall_seconds:
             raise CouldNotJudge(
                 "Out of time", f"The scenario was still going after {self._wall_seconds:g} s."
@@ -147,6 +154,7 @@ class LabTimeRunner(Runner):
         self._scheduler.now, self.versions = state["now"], state["versions"]
         self._due = math.inf if state["due"] is None else state["due"]
         self._stale = False
+        self.on_sync(state["events"])
 
 
 class RealTimeRunner(Runner):
@@ -181,4 +189,4 @@ class RealTimeRunner(Runner):
         return work
 
     def _step(self) -> None:
-        self._over.wait(0.2)
+        self._over.wait(0.05)

@@ -22,6 +22,12 @@ from botocore.client import BaseClient
 LARGEST_MESSAGE = 64 << 20
 
 
+class Callback:
+    """An object that stays with the scenario as a function does."""
+
+    __name__: str
+
+
 class Made:
     """An argument that is built in the answer's process: `Made(sqlite3.connect, path)`.
 
@@ -53,8 +59,10 @@ def pack(value: Any, register: Callable[[Callable[..., Any]], int]) -> bytes:
                     return "made", item.recipe
                 case Remote():
                     return "remote", item.methods
-                case FunctionType() | MethodType() | partial() if not _is_pickle_helper(item):
-                    return "callback", register(item)
+                case FunctionType() | MethodType() | partial() | Callback() if callable(
+                    item
+                ) and not _is_pickle_helper(item):
+                    return "callback", (register(item), name_of(item))
                 case BaseException() if type(item).__module__.startswith("checks of "):
                     base = next(c for c in type(item).__mro__ if c.__module__ == "builtins")
                     return "error", (type(item).__name__, base, item.args)
@@ -62,6 +70,10 @@ def pack(value: Any, register: Callable[[Callable[..., Any]], int]) -> bytes:
 
     Packer(buffer := io.BytesIO()).dump(value)
     return buffer.getvalue()
+
+
+def name_of(function: Any) -> str:
+    return getattr(getattr(function, "func", function), "__name__", "a callback")
 
 
 def _is_pickle_helper(function: Any) -> bool:
@@ -80,8 +92,8 @@ def unpack(data: bytes, call_back: Callable[..., Any]) -> Any:
                     return pickle.loads(factory)(*args, **kwargs)
                 case "remote", methods:
                     return SimpleNamespace(**methods)
-                case "callback", number:
-                    return lambda *args, **kwargs: call_back(number, args, kwargs)
+                case "callback", (number, name):
+                    return lambda *args, **kwargs: call_back(number, name, args, kwargs)
                 case "error", (name, base, args):
                     return type(name, (base,), {})(*args)
 

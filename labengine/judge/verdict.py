@@ -53,7 +53,9 @@ class Outcome:
     printed: str = ""
     weight: float = 1
     faults: dict[str, bool] = field(default_factory=dict)
-    """For each kind of scripted fault, whether it struck."""
+    """For each kind of scripted fault and of trouble, whether it struck."""
+    lesson: str = ""
+    plays: int = 1
 
 
 @dataclass(frozen=True)

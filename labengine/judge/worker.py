@@ -16,6 +16,7 @@ import msgspec
 from labengine.errors import LabError
 from labengine.judge import answer_errors, protocol, serialization
 from labengine.judge.fork_server import Child, ProcessSpec
+from labengine.judge.history import History, Operation
 from labengine.judge.protocol import Raised
 from labengine.judge.runner import LabTimeRunner, Runner
 from labengine.judge.scheduler import Cancelled, never
@@ -51,7 +52,13 @@ class Job:
 
 
 class Worker:
-    def __init__(self, name: str, function: str, spec: ProcessSpec, runner: Runner) -> None:
+    def __init__(
+        self, name: str, function: str, spec: ProcessSpec, runner: Runner, history: History
+    ) -> None:
+        self.on_moment: Callable[[protocol.Moment], None] = lambda moment: None
+        self.on_pause = self.on_moment
+        self._history = history
+        self._serving: list[Operation] = []
         self.name, self.spec, self.runner = name, spec, runner
         self.calls: Counter[str] = Counter()
         """How many times it has called each AWS operation."""
@@ -85,6 +92,14 @@ class Worker:
 
     def kill(self) -> None:
         """As a power cut would: no `finally` block runs, and no thread survives."""
+        if not self.killed and not all(job.done for job in self._jobs):
+            self._history.crashes.append((self.name, self._history.stamp()))
+        for operation in list(self._serving):
+            self._history.end(operation, "crashed")
+        self.end()
+
+    def end(self) -> None:
+        """For the judge: kill it, and record nothing."""
         self.killed = True
         self._child.kill()
         for job in self._jobs:
@@ -139,7 +154,9 @@ class Worker:
             runner.park(has_news, deadline)
             horizon = runner.horizon()
             inbox, self._outbox = self._outbox, []
-            self._send(protocol.Turn(runner.now, horizon, runner.versions, inbox))
+            self._send(
+                protocol.Turn(runner.now, horizon, runner.versions, inbox, runner.silent_until)
+            )
             idle = self._receive(self.spec.limits.silent_seconds)
             if not isinstance(idle, protocol.Idle):
                 raise self._crash()
@@ -164,11 +181,11 @@ class Worker:
                 message = protocol.from_answer(channel.recv_bytes(serialization.LARGEST_MESSAGE))
             except (EOFError, OSError, ValueError, msgspec.MsgspecError):
                 raise Cancelled if self.killed else self._crash() from None
-            match message:
-                case protocol.AwsCall(operation=operation):
-                    self.calls[operation] += 1
-                case _:
-                    return message
+            if not isinstance(message, protocol.Moment):
+                return message
+            self.on_moment(message)
+            if (message.kind, message.side) == ("aws", "before"):
+                self.calls[message.name] += 1
             if self.calls.total() > limits.calls:
                 operation, count = self.calls.most_common(1)[0]
                 raise Anomaly(
@@ -210,21 +227,33 @@ class Worker:
                 job.done = True
             case protocol.CallbackCall():
                 self.runner.spawn(lambda: self._run_callback(message))
+            case protocol.Paused():
+                self.runner.spawn(lambda: self._resume(message))
             case protocol.RealWait(what=what):
                 story = f"Your answer uses {what}, which can't follow the lab's clock."
                 raise CouldNotJudge("Real wait", f"{story} {USE_INSTEAD}{self.whereabouts()}")
             case _:
                 raise self._crash()
 
+    def _resume(self, paused: protocol.Paused) -> None:
+        self.on_pause(paused.moment)
+        self._post(protocol.CallbackReply(paused.call, False, b""))
+
     def _run_callback(self, call: protocol.CallbackCall) -> None:
+        if self.killed:
+            return
         function = self._callbacks[call.function]
         args, kwargs = serialization.decode(call.arguments)
+        operation = self._history.begin(serialization.name_of(function), self.name, args, kwargs)
+        self._serving.append(operation)
         try:
             raised, value = False, function(*args, **kwargs)
         except (Finding, LabError):
             raise
         except Exception as error:
             raised, value = True, error
+        self._history.end(operation, "failed" if raised else "finished", value)
+        self._serving.remove(operation)
         packed = serialization.pack(value, self._register)
         self._post(protocol.CallbackReply(call.call, raised, packed))
 

@@ -12,6 +12,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from labengine.judge import moments
+
 STATEMENT_SECONDS = 0.01
 PATIENCE_SECONDS = 60
 
@@ -33,8 +35,13 @@ def connect(path: Path) -> sqlite3.Connection:
     db = sqlite3.connect(path, timeout=0, factory=Connection, check_same_thread=False)
     db.execute("PRAGMA synchronous = OFF")
     db.set_authorizer(_ignore_busy_timeout)
-    db.set_trace_callback(lambda _: time.sleep(STATEMENT_SECONDS))
+    db.set_trace_callback(_take_a_moment)
     return db
+
+
+def _take_a_moment(statement: str) -> None:
+    time.sleep(STATEMENT_SECONDS)
+    moments.reach("statement", " ".join(statement.partition("(")[0].split()[:3]))
 
 
 def _ignore_busy_timeout(action: int, name: str | None, *_: object) -> int:

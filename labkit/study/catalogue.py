@@ -2,15 +2,14 @@
 
 import json
 import re
-import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from types import ModuleType
 
 from labengine.errors import LabkitError
 from labengine.judge.exercise import Exercise
+from labengine.judge.loading import NeighbourImporter
 from labengine.judge.source import plain_source
 from labkit import paths
 
@@ -30,11 +29,8 @@ class Assignment:
     @cached_property
     def exercises(self) -> dict[str, Exercise]:
         path = self.folder / "checks.py"
-        module = ModuleType(f"checks of {self.folder.name}")
-        module.__file__ = str(path)
-        sys.modules[module.__name__] = module  # dataclasses look their module up
         try:
-            exec(compile(path.read_bytes(), path, "exec"), vars(module))
+            module = NeighbourImporter(self.folder).load("checks")
         except Exception as error:
             raise LabkitError(f"{path} does not load: {error!r}") from error
         return {e.name: e for e in vars(module).values() if isinstance(e, Exercise)}

@@ -9,12 +9,13 @@ from IPython.display import display
 
 from labengine.errors import LabkitError
 from labengine.judge.exercise import Exercise
-from labengine.judge.judge import choose_seed, judge
+from labengine.judge.judge import all_cores, choose_seed, judge
 from labengine.paths import writable_home
 from labkit.study import catalogue
 from labkit.study.progress import remember
 from labkit.views import verdict as view
 from labkit.views.markup import NEUTRAL, callout, paragraphs
+from labkit.views.playing import showing_progress
 
 SOLUTION_MARKER = re.compile(r"^[ \t]*### (BEGIN|END) SOLUTION[ \t]*\n?", re.MULTILINE)
 _hints_given: Counter[str] = Counter()
@@ -32,8 +33,13 @@ class NotPassed(LabkitError):
 def check(name: str) -> None:
     """Judge the answer cell that was run last, and show the evidence. Raises unless it passes."""
     writable_home()
-    verdict = judge(_exercise(name), _latest_answer(name), choose_seed())
-    display({"text/html": view.as_html(verdict), "text/plain": view.as_text(verdict)}, raw=True)
+    exercise, source = _exercise(name), _latest_answer(name)
+    with showing_progress(in_notebook=True) as progress:
+        verdict = judge(exercise, source, choose_seed(), jobs=all_cores(), progress=progress)
+    display(
+        {"text/html": view.as_html(verdict, _chapters()), "text/plain": view.as_text(verdict)},
+        raw=True,
+    )
     if picture := view.picture(verdict):
         display(picture)
     remember(verdict, Path.cwd())
@@ -65,6 +71,15 @@ def solution(name: str) -> None:
         ) from None
     source = SOLUTION_MARKER.sub("", assignment.answer_cells()[name]).rstrip()
     display({"text/markdown": f"```python\n{source}\n```", "text/plain": source}, raw=True)
+
+
+def _chapters() -> str | None:
+    """The way from this notebook to the chapters, if it is among them."""
+    here = Path.cwd().resolve()
+    for root in (here, *here.parents):
+        if (root / "notebooks" / "anomalies.toml").exists():
+            return (root / "notebooks").relative_to(here, walk_up=True).as_posix()
+    return None
 
 
 def _exercise(name: str) -> Exercise:

@@ -5,6 +5,7 @@ from textwrap import indent
 
 from labengine.judge.verdict import Outcome, Status, Verdict
 from labengine.timeline import Picture
+from labkit.views.anomalies import Lesson, lesson_for
 from labkit.views.markup import BAD, GOOD, NEUTRAL, callout, paragraphs, preformatted
 
 
@@ -35,10 +36,20 @@ def _line(outcome: Outcome) -> str:
     return f"✗ {outcome.scenario}: {outcome.anomaly}"
 
 
-def as_html(verdict: Verdict) -> str:
-    """Without the picture, which `picture` gives."""
+def lesson(verdict: Verdict) -> Lesson | None:
+    outcome = verdict.decisive
+    return lesson_for(outcome.anomaly, outcome.lesson) if verdict.status is Status.FAILED else None
+
+
+def as_html(verdict: Verdict, chapters: str | None = None) -> str:
+    """Without the picture, which `picture` gives. `chapters` is their folder's address, if any."""
     lead, story = headline(verdict)
     parts = [paragraphs(story, lead)]
+    if taught := lesson(verdict):
+        title = escape(taught.title)
+        if chapters:
+            title = f'<a href="{escape(f"{chapters}/{taught.address}")}">{title}</a>'
+        parts.append(f"<p>Read again: {title}.</p>")
     if lines := scenario_lines(verdict):
         parts.append(f"<p>{'<br>'.join(map(escape, lines))}</p>")
     if printed := verdict.decisive.printed:
@@ -48,11 +59,17 @@ def as_html(verdict: Verdict) -> str:
 
 
 def as_text(verdict: Verdict) -> str:
-    parts = [" ".join(headline(verdict)), "\n".join(scenario_lines(verdict))]
+    parts = [_harmless(" ".join(headline(verdict)))]
+    if taught := lesson(verdict):
+        parts.append(f"Read again: {taught.title}.")
+    parts.append("\n".join(scenario_lines(verdict)))
     if printed := verdict.decisive.printed:
-        harmless = "".join(c if c.isprintable() or c in "\n\t" else "\ufffd" for c in printed)
-        parts.append("Your answer printed:\n" + indent(harmless.rstrip(), "    "))
+        parts.append("Your answer printed:\n" + indent(_harmless(printed).rstrip(), "    "))
     return "\n\n".join(filter(None, parts))
+
+
+def _harmless(text: str) -> str:
+    return "".join(c if c.isprintable() or c in "\n\t" else "\ufffd" for c in text)
 
 
 def picture(verdict: Verdict) -> Picture | None:

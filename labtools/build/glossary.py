@@ -12,6 +12,7 @@ import nbformat
 from nbformat.v4 import new_markdown_cell, new_notebook
 
 from labengine.errors import LabkitError
+from labkit.views.anomalies import vocabulary
 from labtools.build.outputs import METADATA
 
 INTRODUCTION = """# Glossary
@@ -50,7 +51,20 @@ def glossary(notebooks: Path) -> str:
         rows = [_row(term, translations[term.name]) for term in group]
         source = "\n".join([f"## {initial}\n", HEADER, *rows])
         cells.append(new_markdown_cell(source, id=f"letter-{initial}"))
+    cells.append(new_markdown_cell(_anomalies(), id="anomalies"))
     return nbformat.writes(new_notebook(cells=cells, metadata=METADATA)) + "\n"
+
+
+def _anomalies() -> str:
+    rows = [
+        "## Anomalies\n\nWhat a failed check can say.\n",
+        "| Anomaly | Meaning | Chapters |\n|:--|:--|:--|",
+    ]
+    for entry in sorted(vocabulary().values(), key=lambda entry: entry.id):
+        chapters = dict.fromkeys(lesson.chapter for lesson in entry.lessons)
+        links = ", ".join(f"[{int(chapter[:2])}]({chapter}.ipynb)" for chapter in chapters)
+        rows.append(f"| **{entry.name}** | {entry.meaning} | {links} |")
+    return "\n".join(rows)
 
 
 def _row(term: Term, names: dict[str, str]) -> str:

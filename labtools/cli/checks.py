@@ -18,16 +18,21 @@ def check(exercise: str, file: Path, seed: int | None) -> None:
 
     If FILE is in a workspace, the result counts towards the progress there.
     """
-    from labengine.judge.judge import choose_seed, judge
+    from labengine.judge.judge import all_cores, choose_seed, judge
     from labengine.judge.verdict import Status
     from labengine.paths import writable_home
     from labkit.study import catalogue
     from labkit.study.progress import remember
     from labkit.views import verdict as view
+    from labkit.views.playing import showing_progress
 
     writable_home()
     found = catalogue.find(exercise, catalogue.search_path(file.parent)).exercises[exercise]
-    verdict = judge(found, file.read_bytes(), choose_seed() if seed is None else seed)
+    seed, beside = choose_seed() if seed is None else seed, file.resolve().parent
+    with showing_progress(in_notebook=False) as progress:
+        verdict = judge(
+            found, file.read_bytes(), seed, jobs=all_cores(), progress=progress, import_from=beside
+        )
     click.echo(view.as_text(verdict))
     if not verdict.passed:
         if picture := view.picture(verdict):
@@ -41,8 +46,11 @@ def check(exercise: str, file: Path, seed: int | None) -> None:
 @click.argument("names", nargs=-1)
 @click.option("--json", "as_json", is_flag=True, help="Print a list of results as JSON.")
 @click.option("--seeds", default=1, type=click.IntRange(1), help="Try this many seeds.")
+@click.option("--mutants", is_flag=True, help="Also change each right answer in many small ways.")
 @click.option("--jobs", type=click.IntRange(1), help="Exercises at once. Default: one per core.")
-def verify(names: tuple[str, ...], as_json: bool, seeds: int, jobs: int | None) -> None:
+def verify(
+    names: tuple[str, ...], as_json: bool, seeds: int, mutants: bool, jobs: int | None
+) -> None:
     """Prove the checks of the named exercises or assignments, or of all.
 
     It reads ./solutions/ if there is one, and otherwise the packaged course.
@@ -50,16 +58,20 @@ def verify(names: tuple[str, ...], as_json: bool, seeds: int, jobs: int | None) 
     from labtools.verify.known_answers import verify_all
 
     reports = []
-    for report in verify_all(names, range(seeds), jobs):
+    for report in verify_all(names, range(seeds), jobs, mutants):
         reports.append(report)
         if not as_json:
             state = "FAILED" if report.problems else "ok"
-            click.echo(f"{state:6} {report.exercise} ({report.right} right, {report.wrong} wrong)")
+            counts = f"{report.right} right, {report.wrong} wrong"
+            if mutants:
+                counts += f", {report.mutants} mutants, {report.still_right} of them still right"
+            click.echo(f"{state:6} {report.exercise} ({counts})")
         for problem in report.problems:
             click.echo(f"       {report.exercise}: {problem}", err=as_json)
     if as_json:
         rows = [
             {"exercise": r.exercise, "ok": not r.problems, "right": r.right, "wrong": r.wrong}
+            | ({"mutants": r.mutants, "still_right": r.still_right} if mutants else {})
             for r in reports
         ]
         click.echo(json.dumps(rows, indent=2))

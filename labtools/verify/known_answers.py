@@ -6,13 +6,16 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from labengine.errors import LabkitError
-from labengine.judge.judge import judge
+from labengine.judge.exercise import Exercise
+from labengine.judge.judge import all_cores, judge
 from labengine.judge.verdict import Status, Verdict
 from labkit.study import catalogue
 from labkit.study.catalogue import Assignment
+from labtools.verify import survivors
 
 FEWEST_WRONG_ANSWERS = 3
 MOST_HINTS = 3
@@ -24,6 +27,8 @@ class Report:
     exercise: str
     right: int = 0
     wrong: int = 0
+    mutants: int = 0
+    still_right: int = 0
     problems: list[str] = field(default_factory=list)
 
 
@@ -43,7 +48,9 @@ def known_answers(assignment: Assignment, name: str, kind: str) -> dict[str, str
     return {path.name: path.read_text("utf-8-sig") for path in paths}
 
 
-def verify_all(names: Sequence[str], seeds: Sequence[int], jobs: int | None) -> Iterator[Report]:
+def verify_all(
+    names: Sequence[str], seeds: Sequence[int], jobs: int | None, mutants: bool = False
+) -> Iterator[Report]:
     """Reports on the named exercises and assignments, or on all, in the course's order."""
     assignments = catalogue.assignments(Path.cwd() / "solutions") or catalogue.packaged()
     everything = [(a.folder, name) for a in assignments for name in a.exercises]
@@ -51,11 +58,15 @@ def verify_all(names: Sequence[str], seeds: Sequence[int], jobs: int | None) -> 
         raise LabkitError(f"There is no exercise or assignment named {min(unknown)!r}.")
     chosen = [(f, n) for f, n in everything if not names or n in names or f.name in names]
     with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn")) as pool:
-        futures = [pool.submit(verify, Assignment(folder), name, seeds) for folder, name in chosen]
+        futures = [
+            pool.submit(verify, Assignment(folder), name, seeds, mutants) for folder, name in chosen
+        ]
         yield from (future.result() for future in futures)
 
 
-def verify(assignment: Assignment, name: str, seeds: Sequence[int]) -> Report:
+def verify(
+    assignment: Assignment, name: str, seeds: Sequence[int], mutants: bool = False
+) -> Report:
     right, wrong = (known_answers(assignment, name, kind) for kind in ("right", "wrong"))
     report = Report(name, len(right), len(wrong))
     exercise, solution = assignment.exercises[name], assignment.answer_cells().get(name)
@@ -71,7 +82,18 @@ def verify(assignment: Assignment, name: str, seeds: Sequence[int]) -> Report:
         report.right += 1
         right = {"the solution": solution, **right}
         report.problems += _try_answers(assignment, name, right, wrong, seeds)
+        if mutants and not report.problems:
+            listing = assignment.folder / "answers" / name / survivors.FILE
+            tally = survivors.attack(partial(trial, exercise, seed=seeds[0]), right, listing)
+            report.mutants, report.still_right = tally.mutants, tally.still_right
+            report.problems += tally.problems
     return report
+
+
+def trial(exercise: Exercise, source: str, seed: int) -> Verdict:
+    """Plays on the real clock mostly wait, so they overlap. The rest already fill their core."""
+    jobs = all_cores() if exercise.clock == "real" else 1
+    return judge(exercise, source, seed, jobs=jobs, shrink=False)
 
 
 def _try_answers(
@@ -83,8 +105,8 @@ def _try_answers(
 ) -> Iterator[str]:
     struck: dict[tuple[str, str], bool] = defaultdict(bool)
 
-    def trial(source: str, seed: int) -> Verdict:
-        verdict = judge(assignment.exercises[name], source, seed)
+    def noted(source: str, seed: int) -> Verdict:
+        verdict = trial(assignment.exercises[name], source, seed)
         for outcome in verdict.outcomes:
             for fault, fired in outcome.faults.items():
                 struck[outcome.scenario, fault] |= fired
@@ -92,16 +114,16 @@ def _try_answers(
 
     for seed in seeds:
         for title, source in right.items():
-            if not (verdict := trial(source, seed)).passed:
+            if not (verdict := noted(source, seed)).passed:
                 yield f"{title} must pass, but {_summary(verdict)}"
-        verdict = trial(starter(right["the solution"]), seed)
+        verdict = noted(starter(right["the solution"]), seed)
         if verdict.status not in (Status.FAILED, Status.NOT_ATTEMPTED):
             yield f"the starter must not pass, but {_summary(verdict)}"
         for title, source in wrong.items():
             if not (expected := ANOMALY_LINE.search(source)):
                 yield f"{title} needs a line '# anomaly: NAME'"
                 continue
-            verdict, anomaly = trial(source, seed), expected[1].strip()
+            verdict, anomaly = noted(source, seed), expected[1].strip()
             if (verdict.status, verdict.decisive.anomaly) != (Status.FAILED, anomaly):
                 yield f"{title} must fail with {anomaly!r}, but {_summary(verdict)}"
     for (scenario, fault), fired in struck.items():

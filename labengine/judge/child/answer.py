@@ -2,6 +2,7 @@
 
 import builtins
 import faulthandler
+import inspect
 import itertools
 import linecache
 import os
@@ -15,6 +16,7 @@ import traceback
 from _thread import allocate_lock
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from multiprocessing.connection import Connection
 from types import ModuleType
 from typing import Any, NoReturn
@@ -22,7 +24,7 @@ from typing import Any, NoReturn
 from botocore.client import BaseClient
 
 from labengine.confine import sandbox
-from labengine.judge import protocol, serialization
+from labengine.judge import moments, protocol, serialization
 from labengine.judge.answer_errors import FILENAME, quote
 from labengine.judge.child.labtime import LabTime
 from labengine.judge.child.patches import patch_waits
@@ -34,22 +36,26 @@ class InputCalled(BaseException):
 
 
 class Answer:
-    def __init__(self, channel: Connection, source: str, clock: str, epoch: float) -> None:
+    def __init__(self, channel: Connection, spec: Any) -> None:
         self._channel, self._sending = channel, allocate_lock()
-        self._source = source
+        self._source, self._pause_at = spec.source, spec.pause_at
+        self._moments = itertools.count()
         self._module: ModuleType | None = None
         self._replies: dict[int, protocol.CallbackReply] = {}
         self._numbers = itertools.count()
         self._next_job: Callable[[], None] | None = None
         self._main_is_busy = False
         self.time = (
-            LabTime(self._send, epoch, patch_waits) if clock == "lab" else RealTime(self._send)
+            LabTime(self._send, spec.epoch, patch_waits)
+            if spec.clock == "lab"
+            else RealTime(self._send)
         )
 
     def run(self) -> NoReturn:
         """Calls run on the main thread while it is free, as they would in a notebook."""
         main = self.time.add_task(self._do_jobs)
-        self._count_calls()
+        moments.listener = self._reach
+        self._watch_aws_calls()
         threading.Thread(target=self._listen, daemon=True).start()
         self.time.install()
         main()
@@ -92,6 +98,8 @@ class Answer:
                 args, kwargs = serialization.unpack(job.arguments, self._call_back)
                 stage = "call"
                 value = function(*args, **kwargs)
+                if inspect.iscoroutine(value):
+                    value = import_module("asyncio").run(value)
                 stage = "result"
                 result = protocol.JobReturned(job.job, serialization.encode(value))
             else:
@@ -112,26 +120,39 @@ class Answer:
             self._module = module
         return self._module
 
-    def _call_back(self, function: int, args: Any, kwargs: Any) -> Any:
-        number = next(self._numbers)
-        self.time.post(
-            protocol.CallbackCall(number, function, serialization.encode([args, kwargs]))
-        )
-        self.time.wait(lambda: number in self._replies)
-        reply = self._replies.pop(number)
+    def _call_back(self, function: int, name: str, args: Any, kwargs: Any) -> Any:
+        arguments = serialization.encode([args, kwargs])
+        moments.reach("callback", name)
+        reply = self._ask(lambda call: protocol.CallbackCall(call, function, arguments))
+        moments.reach("callback", name, "after")
         value = serialization.unpack(reply.value, self._call_back)
         if reply.raised:
             raise value
         return value
 
-    def _count_calls(self) -> None:
+    def _ask(self, question: Callable[[int], protocol.Report]) -> protocol.CallbackReply:
+        number = next(self._numbers)
+        self.time.post(question(number))
+        self.time.wait(lambda: number in self._replies)
+        return self._replies.pop(number)
+
+    def _reach(self, kind: str, name: str, side: str) -> None:
+        moment = protocol.Moment(next(self._moments), kind, name, side, self.time.now)
+        self._send(moment)
+        if moment.number == self._pause_at:
+            self._ask(lambda call: protocol.Paused(call, moment))
+
+    def _watch_aws_calls(self) -> None:
         original = BaseClient._make_api_call
 
-        def counted(client: BaseClient, operation: str, params: Any) -> Any:
-            self._send(protocol.AwsCall(operation))
-            return original(client, operation, params)
+        def watched(client: BaseClient, operation: str, params: Any) -> Any:
+            moments.reach("aws", operation)
+            try:
+                return original(client, operation, params)
+            finally:
+                moments.reach("aws", operation, "after")
 
-        BaseClient._make_api_call = counted
+        BaseClient._make_api_call = watched
 
 
 def describe(error: BaseException, stage: str) -> protocol.Raised:
@@ -182,4 +203,5 @@ def serve(channel_fd: int, output_fd: int, stacks_fd: int) -> NoReturn:
     threading.excepthook = partial(report_thread, spec.source)
     builtins.input = no_input
     builtins.display = print  # type: ignore[attr-defined]
-    Answer(channel, spec.source, spec.clock, spec.epoch).run()
+    sys.path[:0] = [str(spec.import_from)] if spec.import_from else []
+    Answer(channel, spec).run()

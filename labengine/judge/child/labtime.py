@@ -1,5 +1,6 @@
 """An answer on the lab's clock. Its threads take turns, and run only when the scenario says."""
 
+import math
 import sys
 from _thread import allocate_lock, start_new_thread
 from collections.abc import Callable
@@ -14,8 +15,8 @@ import time_machine  # noqa: E402
 
 del sys.modules["pytest"]
 
-JUMPS_A_STEP = 2000
-BUSY_POLLS_A_SECOND = 1000
+JUMPS_A_STEP = 5000
+POLLS_BEFORE_A_SPIN, POLLS_A_STEP = 1000, 20
 
 
 class LabTime:
@@ -32,12 +33,18 @@ class LabTime:
         self._versions: dict[str, int] = {}
         self._polls: list[tuple[str, int]] = []
         self._must_report = False
-        self._busy_polls = 0
+        self._busy_polls, self._spun = 0, 0.0
+        self._silent_until = 0.0
+        self._empty_polls: dict[str, tuple[float, Any]] = {}
         self._installed = allocate_lock()
         self._installed.acquire()
 
+    @property
+    def now(self) -> float:
+        return self.scheduler.now
+
     def install(self) -> None:
-        self._calendar = time_machine.travel(self.epoch, tick=False).start()
+        self.calendar = time_machine.travel(self.epoch, tick=False).start()
         self._patch(self)
         self._installed.release()
 
@@ -67,10 +74,29 @@ class LabTime:
         self.wait(never, seconds)
 
     def count_poll(self) -> None:
-        """A look at the clock or a flag. A loop that only ever looks is waiting, so time passes."""
+        """A look at the clock or a flag. A loop that only ever looks is waiting, so time passes,
+        in steps that are small beside how long it has gone on."""
         self._busy_polls += 1
-        if self._busy_polls >= BUSY_POLLS_A_SECOND and self.scheduler.current():
-            self.sleep(1)
+        if self._busy_polls >= POLLS_BEFORE_A_SPIN and self.scheduler.current():
+            spun = self._spun
+            self.sleep(
+                step := 0.001 if spun < 0.1 else 0.01 if spun < 1 else 0.1 if spun < 10 else 1
+            )
+            self._spun = round(spun + step, 3)
+            self._busy_polls = POLLS_BEFORE_A_SPIN - POLLS_A_STEP
+
+    def repeat_if_silent(self, poll: str, receive: Callable[[], Any]) -> Any:
+        """In a scenario's silence, an empty poll is answered as the lab last answered it. That
+        makes a day of polling take a moment."""
+        versions, began = self._versions, self.now
+        seconds, reply = self._empty_polls.get(poll, (math.inf, {}))
+        is_known = began + seconds <= self._silent_until
+        if is_known and not self.wait(lambda: self._versions != versions, seconds):
+            return dict(reply)
+        reply = receive()
+        if self.now < self._silent_until and "Messages" not in reply and self._versions == versions:
+            self._empty_polls[poll] = round(self.now - began, 3), dict(reply)
+        return reply
 
     def await_queue(self, name: str, version: int, until: float) -> None:
         self._polls.append((name, version))
@@ -79,7 +105,7 @@ class LabTime:
 
     def sync_with_lab(self) -> None:
         """Before an API call: if this process has run ahead, let the lab's clock catch up."""
-        self._must_report, self._busy_polls = True, 0
+        self._must_report, self._busy_polls, self._spun = True, 0, 0.0
         self.wait(lambda: self._lab_now >= self.scheduler.now)
         self._must_report = True
 
@@ -87,14 +113,17 @@ class LabTime:
         """Run until every thread waits. Before the horizon nothing else can happen, so plain
         sleeps pass here without troubling the scenario or the lab."""
         with self._installed:
+            if turn.versions != self._versions:
+                self._empty_polls.clear()
             self._lab_now, self._versions = turn.now, turn.versions
+            self._silent_until = turn.silent_until
         self._must_report = False
         for message in turn.messages:
             handle(message)
         target = self._lab_now
         for _ in range(JUMPS_A_STEP):
             self.scheduler.now = target
-            self._calendar.move_to(self.epoch + target)
+            self.calendar.move_to(self.epoch + target)
             while self.scheduler.step():
                 pass
             target = self.scheduler.horizon()
@@ -107,7 +136,7 @@ class LabTime:
         self._send(protocol.Idle(self.scheduler.now, target, polls, outbox))
 
     def _park(self, ready: Ready, deadline: float) -> None:
-        self._busy_polls = 0
+        self._busy_polls, self._spun = 0, 0.0
         if self.scheduler.current():
             self.scheduler.park(ready, deadline)
             return

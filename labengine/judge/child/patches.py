@@ -8,23 +8,28 @@ import queue
 import sched
 import selectors
 import signal
+import subprocess
 import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
+from types import SimpleNamespace
 from typing import Any
 
+from botocore.client import BaseClient
 from botocore.endpoint import Endpoint
 
 from labengine.judge import polls, protocol
 from labengine.judge.child.labtime import LabTime
 
+PATIENCE_FOR_A_PROGRAM = 5
 UPTIME = 100_000  # a monotonic clock that starts at 0 would hide `last = 0` mistakes
 
 
 def patch_waits(lab: LabTime) -> None:
-    for route in (_clocks, _locks, _threads, _event_loops, _aws_calls, _real_waits):
+    for route in (_programs, _clocks, _locks, _threads, _event_loops, _aws_calls, _real_waits):
         route(lab)
 
 
@@ -41,10 +46,31 @@ def _polled(lab: LabTime, look: Callable[..., Any]) -> Callable[..., Any]:
     return poll
 
 
+def _programs(lab: LabTime) -> None:
+    """Another program runs in real time, and a wait for it takes no lab time."""
+    poll = subprocess.Popen.poll
+
+    def poll_after_a_wait(process: Any) -> int | None:
+        if not vars(process).get("_was_polled") and lab.scheduler.current():
+            process._was_polled = True
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(PATIENCE_FOR_A_PROGRAM)
+        return poll(process)
+
+    def signal_at_once(process: Any, number: int) -> None:
+        process._was_polled = True
+        send_signal(process, number)
+
+    send_signal = subprocess.Popen.send_signal
+    _replace(subprocess, time=SimpleNamespace(**vars(time)))
+    _replace(subprocess.Popen, poll=poll_after_a_wait, send_signal=signal_at_once)
+
+
 def _clocks(lab: LabTime) -> None:
     monotonic = _polled(lab, lambda: UPTIME + lab.scheduler.now)
     _replace(time, sleep=lab.sleep, monotonic=monotonic, perf_counter=monotonic)
-    _replace(time, monotonic_ns=lambda: round(monotonic() * 1e9), time=_polled(lab, time.time))
+    _replace(time, monotonic_ns=lambda: round(monotonic() * 1e9))
+    _replace(lab.calendar, time_ns=_polled(lab, lab.calendar.time_ns))  # every way to read the date
     _replace(time, perf_counter_ns=time.monotonic_ns)
     _replace(threading, _time=monotonic)
     _replace(queue, time=monotonic)
@@ -126,6 +152,13 @@ def _aws_calls(lab: LabTime) -> None:
         lab.sync_with_lab()
         return send_once(endpoint, *request)
 
+    def call_unless_silent(client: BaseClient, operation: str, params: Any) -> Any:
+        if operation != "ReceiveMessage":
+            return call(client, operation, params)
+        return lab.repeat_if_silent(repr(params), partial(call, client, operation, params))
+
+    call = BaseClient._make_api_call
+    _replace(BaseClient, _make_api_call=call_unless_silent)
     _replace(Endpoint, make_request=poll_in_turn, _get_response=send_on_time)
 
 

@@ -1,6 +1,7 @@
 """An answer on the real clock: messages pass as they arise, and nothing is patched."""
 
 import threading
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -11,6 +12,10 @@ class RealTime:
     def __init__(self, send: Callable[..., None]) -> None:
         self.post = send
         self._news = threading.Condition()
+
+    @property
+    def now(self) -> float:
+        return time.monotonic()
 
     def install(self) -> None:
         pass

@@ -1,4 +1,4 @@
-# anomaly: Batches too small
+# anomaly: Wasted requests
 def send_all(sqs, queue_url, bodies):
     waiting, refused = list(bodies), []
     while waiting:

@@ -1,4 +1,4 @@
-# anomaly: Message lost
+# anomaly: Never delivered
 def send_all(sqs, queue_url, bodies):
     waiting, refused = list(bodies), []
     while waiting:

@@ -1,4 +1,4 @@
-# anomaly: Never transcoded
+# anomaly: Left behind
 import threading
 
 
