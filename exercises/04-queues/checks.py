@@ -1,14 +1,13 @@
 """Scenarios for chapter 4."""
 
-from collections import Counter
-
-from labkit.cafe.queues import attribute, fill, make_queue
-from labkit.kernel import Anomaly, Exercise, Limits, Run, clock_time
+from labkit.cafe.queues import attribute, make_queue
+from labkit.kernel import Anomaly, Arrivals, Exercise, Limits, Run, Work, ranges, rules
 
 drain_queue = Exercise(
     "drain-queue",
     function="drain",
-    limits=Limits(calls=600),
+    lesson="04-queues#When nothing is there",
+    limits=Limits(calls=3000),
     hints=[
         "Loop: receive, handle each message, delete it. The hard part is knowing when to stop. "
         "Which kind of empty reply can you believe?",
@@ -20,112 +19,73 @@ drain_queue = Exercise(
 )
 
 
-class UnreadableOrder(Exception):
-    pass
-
-
-def some_orders(run: Run, fewest: int, most: int) -> list[str]:
+def orders(run: Run, count: int) -> list[str]:
     first = run.random.randint(1, 60)
-    return [f"order {first + n}" for n in range(run.random.randint(fewest, most))]
+    return [f"order {first + n}" for n in range(count)]
 
 
-def close_up(
-    run: Run, bodies: list[str], unreadable: tuple[str, ...] = (), bad_luck: str = ""
-) -> None:
+def close_up(run: Run, bodies: list[str], unreadable=(), error=None, why_left="") -> None:
     sqs = run.client("sqs")
     # An unreadable order is never handed out again, whatever timeout the answer receives with.
-    aside = make_queue(sqs, "set-aside")
-    policy = {"deadLetterTargetArn": attribute(sqs, aside, "QueueArn"), "maxReceiveCount": 1}
-    extra = {"RedrivePolicy": policy} if unreadable else {}
-    url = make_queue(sqs, "orders", VisibilityTimeout=43_200, **extra)
-    fill(sqs, url, bodies)
-    sent, begun, handled = Counter(bodies), Counter(), Counter()
-
-    def held(body: str) -> int:
-        queues = (url, aside) if unreadable else (url,)
-        return sum(message.body == body for queue in queues for message in run.lab.peek(queue))
-
-    def expect_kept(body: str) -> None:
-        if held(body) < sent[body]:
-            story = f"`handle` raised for {body}, but it was deleted, so nobody will try it again."
-            raise Anomaly("Message lost", story, body)
-
-    def handle(body) -> None:
-        if not isinstance(body, str) or body not in sent:
-            story = f"`handle` takes a message's body. It was given `{repr(body)[:80]}`."
-            raise Anomaly("Wrong argument", story)
-        begun[body] += 1
-        if begun[body] > sent[body]:
-            raise Anomaly("Processed twice", f"`handle` was called again for {body}.", body)
-        if body in unreadable and begun[body] > 1:
-            expect_kept(body)
-        run.sleep(1)
-        run.mark("failed" if body in unreadable else "finished", "your code", body)
-        if held(body) < sent[body] - handled[body]:
-            story = f"{body} was deleted before `handle` was done with it. A failure would lose it."
-            raise Anomaly("Deleted too early", story, body)
-        if body in unreadable:
-            raise UnreadableOrder(f"{body} is unreadable")
-        handled[body] += 1
-
+    aside = attribute(sqs, make_queue(sqs, "set-aside"), "QueueArn")
+    once = {"RedrivePolicy": {"deadLetterTargetArn": aside, "maxReceiveCount": 1}}
+    url = make_queue(sqs, "orders", VisibilityTimeout=43_200, **once if unreadable else {})
+    seconds = 1 if len(bodies) < 50 else 0
+    owed = [rules.consumed_once, rules.tries_at_most(1)]
+    handle = Work(run, "handle", owed, on=url, seconds=seconds, advice={"Left behind": why_left})
+    handle.send(bodies)
+    for body in unreadable:
+        handle.fail_on(body, error)
     run.answer.call(sqs, url, handle)
-
-    for body in sent:
-        if begun[body] < sent[body] and not held(body):
-            raise Anomaly("Message lost", f"{body} was deleted and never handled.", body)
-        if begun[body] < sent[body]:
-            story = f"`drain` returned at {clock_time(run.now)}, and {body} had not been handled."
-            if sum(event.label == body for event in run.events("received")) > begun[body]:
-                story += " Your code had received it, which hid it, and never called `handle`."
-            elif run.events("fault"):
-                story += f" {bad_luck} while messages were waiting."
-            raise Anomaly("Left behind", story, body)
-        if body in unreadable:
-            expect_kept(body)
-        elif held(body):
-            story = f"{body} was handled but not deleted, so it will come back and be made again."
-            raise Anomaly("Never deleted", story, body)
+    handle.expect(owed)
     for event in run.events("released"):
         if event.label in unreadable:
-            story = f"{event.label} was made visible again, so the loop could meet it for ever."
-            raise Anomaly("Not left alone", story, event.message)
+            story = f"`handle` raised for {event.label}, and it was made visible again."
+            raise Anomaly(
+                "Unwanted change", story + " The loop could meet it for ever.", event.message
+            )
 
 
 @drain_queue.scenario("a few orders")
 def a_few_orders(run: Run) -> None:
-    close_up(run, some_orders(run, 3, 4))
-
-
-@drain_queue.scenario("an empty queue")
-def nothing_waiting(run: Run) -> None:
-    close_up(run, [])
+    close_up(run, orders(run, 3))
 
 
 @drain_queue.scenario("a long line, with some equal orders, and short polls that miss")
 def false_empties(run: Run) -> None:
     for good_polls in range(3):
         run.fault("false-empty", after=good_polls, times=2)
-    bodies = some_orders(run, 22, 26)
-    close_up(run, bodies + bodies[-2:], bad_luck="A short poll had come back empty")
+    bodies = orders(run, run.random.randint(22, 26))
+    close_up(run, bodies + bodies[-2:], why_left="A short poll can be empty while messages wait.")
 
 
 @drain_queue.scenario("a reply that is not full")
 def partial_reply(run: Run) -> None:
     run.fault("partial-reply")
-    close_up(run, some_orders(run, 4, 6), bad_luck="A reply had held fewer than you asked for")
+    close_up(run, orders(run, 5), why_left="A reply had held fewer than you asked for.")
 
 
-@drain_queue.scenario("orders that can't be handled")
-def unreadable_orders(run: Run) -> None:
-    bodies = some_orders(run, 14, 16)
-    unreadable = (*bodies[:10], bodies[run.random.randint(11, 12)])
-    close_up(run, [*bodies, bodies[0]], unreadable)
+@drain_queue.scenario("orders that can't be handled", error=ranges.errors())
+def unreadable_orders(run: Run, error: Exception) -> None:
+    bodies = orders(run, 14)
+    close_up(run, [*bodies, bodies[0]], [*bodies[:10], bodies[11]], error)
+
+
+@drain_queue.scenario("any text", bodies=ranges.several(ranges.text()))
+def any_text(run: Run, bodies: list[str]) -> None:
+    close_up(run, bodies)
+
+
+@drain_queue.scenario("any number of orders", count=ranges.counts())
+def any_number(run: Run, count: int) -> None:
+    close_up(run, orders(run, count))
 
 
 send_batches = Exercise(
     "send-batches",
     function="send_all",
-    limits=Limits(calls=200),
+    lesson="04-queues#Ten at a time",
+    limits=Limits(calls=400),
     hints=[
         "There are two jobs: cut the list into batches that respect both limits, and read each "
         "reply. A batch call can succeed while some of its entries fail.",
@@ -141,91 +101,70 @@ send_batches = Exercise(
 MEBIBYTE = 1_048_576
 
 
-def name(body: str) -> str:
-    return body if len(body) < 30 else " ".join(body.split()[:2])
-
-
-def send(run: Run, bodies: list[str], refused: list[str], most_calls: int | None = None) -> None:
+def send(run: Run, bodies: list[str], most_calls: int | None = None) -> None:
     sqs = run.client("sqs")
     url = make_queue(sqs, "orders")
     returned = run.answer.call(sqs, url, bodies)
-
-    wanted = Counter(bodies) - Counter(refused)
-    held = run.lab.peek(url)
-    arrived = Counter(message.body for message in held)
-    for body in arrived - wanted:
-        ids = [message.id for message in held if message.body == body]
-        if body not in wanted:
-            raise Anomaly("Wrong message", f"`{body[:60]}` arrived, and was not in the list.", ids)
-        story = f"The list has {wanted[body]} of {name(body)}, and {arrived[body]} arrived."
-        raise Anomaly("Sent twice", story, ids)
-    for body in wanted - arrived:
-        story = f"The list has {wanted[body]} of {name(body)}, and {arrived[body]} arrived."
-        if run.events("fault"):
-            story += " SQS had listed an entry under `Failed`, with `SenderFault` false."
-        raise Anomaly("Message lost", story)
-    if not (
-        isinstance(returned, list) and sorted(map(repr, returned)) == sorted(map(repr, refused))
-    ):
-        story = f"SQS refused `{refused!r}` for good. You returned `{repr(returned)[:120]}`."
-        raise Anomaly("Wrong result", story)
+    refused = [body for body in bodies if "garbled" in body]
+    retry = "SQS had listed an entry under `Failed`, with `SenderFault` false."
+    advice = {"Never delivered": retry} if run.events("fault") else {}
+    wanted = [body for body in bodies if body not in refused]
+    Arrivals(run, url, wanted, advice=advice).expect(rules.exactly_once)
+    rules.returns(returned, refused, "For the bodies that SQS refused for good", any_order=True)
     calls = [e for e in run.events("call") if e.detail["operation"].startswith("SendMessage")]
     accepted = [call for call in calls if "error" not in call.detail]
     if most_calls and len(accepted) > most_calls:
         story = f"{len(bodies)} messages took {len(accepted)} calls, where {most_calls} are plenty."
-        raise Anomaly("Batches too small", story + " A batch holds 10 entries and 1 MiB.")
-
-
-@send_batches.scenario("a handful of orders, and none at all")
-def a_handful(run: Run) -> None:
-    send(run, [], [])
-    send(run, some_orders(run, 3, 4), [], most_calls=2)
-
-
-@send_batches.scenario("exactly two full batches")
-def full_batches(run: Run) -> None:
-    send(run, some_orders(run, 20, 20), [], most_calls=3)
+        raise Anomaly("Wasted requests", story + " A batch holds 10 entries and 1 MiB.")
 
 
 @send_batches.scenario("many orders, some of them equal")
 def many_orders(run: Run) -> None:
-    bodies = some_orders(run, 61, 67)
-    send(run, [bodies[0], *bodies, bodies[-1]], [], most_calls=8)
-
-
-@send_batches.scenario("large orders, with accents")
-def large_orders(run: Run) -> None:
-    orders = some_orders(run, 17, 17)
-    bodies = [f"{order} " + "é" * run.random.randint(60_000, 64_000) for order in orders[1:]]
-    send(run, [*bodies, f"{orders[0]} ".ljust(MEBIBYTE, "x")], [], most_calls=6)
-
-
-@send_batches.scenario("an order of exactly 1 MiB, and then three that don't fit in one batch")
-def largest_first(run: Run) -> None:
-    first, *others = (f"{order} " for order in some_orders(run, 4, 4))
-    send(run, [first.ljust(MEBIBYTE, "x"), *(order.ljust(400_000, "x") for order in others)], [])
+    bodies = orders(run, 63)
+    send(run, [bodies[0], *bodies, bodies[-1]], most_calls=8)
 
 
 @send_batches.scenario("entries that fail for a while")
 def passing_failures(run: Run) -> None:
-    bodies = [f"{order} to go" for order in some_orders(run, 23, 27)]
-    run.fault("failed-entry", containing=bodies[2], times=1)
-    run.fault("failed-entry", containing=bodies[run.random.randint(11, 18)], times=2)
-    run.fault("failed-entry", containing=bodies[-1], times=2)
-    send(run, [*bodies[:5], bodies[2], *bodies[5:]], [])
-
-
-@send_batches.scenario("more entries fail than fit in one batch")
-def many_failures(run: Run) -> None:
-    orders = [f"{order} to go" for order in some_orders(run, 11, 12)]
-    for order in orders:
-        run.fault("failed-entry", containing=order, times=1)
-    send(run, [order.ljust(110_000, "x") for order in orders], [])
+    bodies = [f"{order} to go" for order in orders(run, 25)]
+    for place, times in {2: 1, 15: 2, 24: 2}.items():
+        run.fault("failed-entry", containing=bodies[place], times=times)
+    send(run, [*bodies[:5], bodies[2], *bodies[5:]])
 
 
 @send_batches.scenario("entries that SQS will never take")
 def refused_entries(run: Run) -> None:
-    bodies = [f"{order} to go" for order in some_orders(run, 12, 15)]
-    refused = [f"garbled \x00 {run.random.randint(1, 99)}"] * 2 + ["garbled \x07"]
-    run.fault("failed-entry", containing=bodies[3], times=1)
-    send(run, [*bodies[:4], *refused[:2], *bodies[4:], refused[2]], refused)
+    bodies = [f"{order} to go" for order in orders(run, 13)]
+    run.fault("failed-entry", containing=bodies[3])
+    send(run, [*bodies[:4], *["garbled \x00"] * 2, *bodies[4:], "garbled \x07"])
+
+
+@send_batches.scenario("large orders, with accents")
+def large_orders(run: Run) -> None:
+    first, *others = orders(run, 17)
+    bodies = [ranges.padded(f"{order} ", 125_000, "é") for order in others]
+    send(run, [ranges.padded(f"{first} ", MEBIBYTE), *bodies], most_calls=6)
+
+
+@send_batches.scenario("more entries fail than fit in one batch")
+def many_failures(run: Run) -> None:
+    bodies = [f"{order} to go" for order in orders(run, 12)]
+    for body in bodies:
+        run.fault("failed-entry", containing=body)
+    send(run, [ranges.padded(body, 110_000) for body in bodies])
+
+
+@send_batches.scenario("two orders that just fill a batch", size=ranges.around(MEBIBYTE))
+def full_to_the_byte(run: Run, size: int) -> None:
+    first, second = orders(run, 2)
+    send(run, [first, ranges.padded(f"{second} ", size - len(first), "🥐")])
+
+
+@send_batches.scenario("any text", bodies=ranges.several(ranges.text(refused=True)))
+def any_text_to_send(run: Run, bodies: list[str]) -> None:
+    send(run, bodies)
+
+
+@send_batches.scenario("any number of orders", count=ranges.counts())
+def any_number_to_send(run: Run, count: int) -> None:
+    send(run, orders(run, count), most_calls=count * 9 // 80 + 2)
