@@ -1,5 +1,9 @@
+import itertools
 import subprocess
 import sys
+import textwrap
+from contextlib import closing, contextmanager
+from types import SimpleNamespace
 
 import pytest
 
@@ -40,3 +44,38 @@ def own_home(tmp_path, monkeypatch, run_labkit):
     monkeypatch.setenv("LABKIT_HOME", str(tmp_path / "home"))
     yield tmp_path / "home"
     run_labkit("down")
+
+
+@pytest.fixture(scope="session")
+def grading(tmp_path_factory):
+    """`with grading(CHECKS) as desk: desk.judge(exercise, source)`: a real grader, on an assignment
+    that has this checks.py and these solutions, in a course folder at `desk.root`."""
+    import nbformat
+    from nbgrader.coursedir import CourseDirectory
+    from traitlets.config import Config
+
+    from labkit.classroom.config import configure
+    from labtools.grading.course import Course
+    from labtools.grading.grader import Grader
+
+    @contextmanager
+    def open_desk(checks, solutions=None, unconfined=False):
+        root = tmp_path_factory.mktemp("course")
+        (folder := root / "solutions" / "set").mkdir(parents=True)
+        (folder / "checks.py").write_text(checks)
+        cells = [f"# answer: {name}\n{source}" for name, source in (solutions or {}).items()]
+        notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
+        nbformat.write(notebook, folder / "set.ipynb")
+        config = configure(Config())
+        config.CourseDirectory.root, config.Grading.unconfined = str(root), unconfined
+        course, seeds = Course(CourseDirectory(config=config), config), itertools.count()
+
+        def judge(exercise, source, seed=None, folder=folder):
+            master = SimpleNamespace(source=folder, version="1")
+            seed = next(seeds) if seed is None else seed
+            return grader.judge(master, exercise, textwrap.dedent(source), seed).decisive
+
+        with closing(Grader(course)) as grader:
+            yield SimpleNamespace(root=root, course=course, judge=judge)
+
+    return open_desk

@@ -15,7 +15,7 @@ SETTINGS = (
 OTHERS = "/dev/random /dev/urandom /dev/zero /proc/cpuinfo /proc/meminfo /sys/devices/system/cpu"
 
 
-def files(hidden: Sequence[Path]) -> list[Path]:
+def files(hidden: Sequence[Path], programs: Sequence[Path] = ()) -> list[Path]:
     """Files and whole folders. None holds anything `hidden`, or the packaged course."""
     prefixes = ("/", "/usr", "/usr/local", sys.base_prefix, sys.prefix)
     wanted = [
@@ -23,6 +23,7 @@ def files(hidden: Sequence[Path]) -> list[Path]:
         *(Path("/etc", name) for name in SETTINGS.split()),
         *map(Path, OTHERS.split()),
         *listings(),
+        *programs,
     ]
     trees = {path.resolve() for path in wanted if path.exists()}
     return [path for tree in sorted(trees) for path in _except(tree, [*hidden, PACKAGED_COURSE])]

@@ -5,6 +5,8 @@ import socket
 import stat
 from contextlib import suppress
 
+import psutil
+
 from labengine import processes
 from labengine.confine import sandbox
 
@@ -14,6 +16,18 @@ def scenario_ports() -> set[int]:
     if sandbox.VARIABLE not in os.environ:
         return set()
     return {port for server in processes.known() for port in server.ports.values()} | _listening()
+
+
+def is_scenario_port(port: int) -> bool:
+    """As `scenario_ports`, and also those of any program that a scenario has started by itself."""
+    if port in scenario_ports():
+        return True
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            sockets = process.net_connections("tcp")
+            if any(s.status == psutil.CONN_LISTEN and s.laddr.port == port for s in sockets):
+                return True
+    return False
 
 
 def _listening() -> set[int]:

@@ -6,7 +6,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
 
+from labengine import paths
+from labengine.confine.broker import confined
 from labengine.errors import LabError
+from labengine.judge.allowed_ports import scenario_ports
 from labengine.processes import lifecycle
 from labengine.processes.group import ServerGroup
 from labengine.processes.lifecycle import Launch, Recipe
@@ -75,7 +78,11 @@ class Broker(ABC):
         data = server.folder / "data"
         if not self._keep_data:
             shutil.rmtree(data, ignore_errors=True)
-        return Launch(self.prepare(server, data), self.environment(server, data))
+        command = self.prepare(server, data)
+        if server.ports:
+            ports = {*server.ports.values(), *scenario_ports()}
+            command = confined(command, ports, downloads=paths.home() / "jars")
+        return Launch(command, self.environment(server, data))
 
     def _ready(self, server: Server) -> bool:
         with server.log.open("rb") as log:

@@ -2,8 +2,11 @@
 
 import itertools
 import os
+import shutil
 import signal
 import sys
+import tempfile
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from multiprocessing.connection import Connection
@@ -11,16 +14,115 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from labengine import processes
-from labengine.confine import sandbox
+from labengine import paths, processes
+from labengine.confine import lab_ports, sandbox, usage
+from labengine.errors import LabError, LabkitError
+from labengine.judge.allowed_ports import is_scenario_port
 from labengine.judge.judge import judge
-from labengine.judge.verdict import Outcome, Status, Verdict
-from labkit import paths
+from labengine.judge.verdict import Status, Verdict
 from labkit.study.catalogue import Assignment
 from labkit.views.verdict import headline
+from labtools.grading import clean_slate
+from labtools.grading.grader_messages import Remark, Setup, SubmittedAnswer
 
 IDLE_SECONDS = 120
-_proven: set[tuple[str, str]] = set()
+SERVERS_MEMORY_MEGABYTES, SERVERS_DISK_MEGABYTES = 2048, 512
+LEAST_FREE_MEGABYTES = 100
+"""With under 50 MB free, RabbitMQ blocks every publisher."""
+MISHAPS = ("Lab failure", "Killed")
+MEMORY_EVENTS = Path("/proc/vmstat")
+
+
+@cache
+def assignment(folder: Path, version: str) -> Assignment:
+    return Assignment(folder)
+
+
+class FairJudge:
+    """A failure stands only if it can't be the machine's fault, or another answer's."""
+
+    def __init__(self, tell: Callable[[usage.Allowance | Remark], None]) -> None:
+        self._tell = tell
+        self._tree = usage.ProcessTree(os.getpid())
+        self._proven: set[tuple[str, str]] = set()
+        self._submission: tuple[Path, int] | None = None
+        self._judged: set[str] = set()
+
+    def judge(self, answer: SubmittedAnswer) -> Verdict:
+        try:
+            require_room()
+            if self._submission != (answer.folder, answer.seed) or answer.exercise in self._judged:
+                self._submission, self._judged = (answer.folder, answer.seed), set()
+                self._replace_brokers()
+            self._judged.add(answer.exercise)
+            verdict = self._attempt(answer, answer.source)
+            if not verdict.passed:
+                require_room()
+            return self._confirm(answer, verdict) if verdict.status is Status.FAILED else verdict
+        except LabkitError as error:
+            return answer.undecided("Lab failure", str(error))
+        except Exception as error:
+            return answer.undecided("Lab failure", f"The grader failed with {error!r:.200}.")
+
+    def _attempt(self, answer: SubmittedAnswer, source: str) -> Verdict:
+        """A second try has brokers that no answer has used."""
+        for last in (False, True):
+            used, kills = bool(clean_slate.brokers()), memory_kills()
+            exercise = assignment(answer.folder, answer.version).exercises[answer.exercise]
+            limits = exercise.setting.limits
+            self._tell(
+                usage.Allowance(
+                    limits.memory_megabytes + SERVERS_MEMORY_MEGABYTES,
+                    limits.file_megabytes + SERVERS_DISK_MEGABYTES,
+                    [paths.home(), Path(tempfile.gettempdir())],
+                )
+            )
+            verdict = judge(exercise, source, answer.seed)
+            clean_slate.tidy(self._tree)
+            if verdict.status in (Status.PASSED, Status.NOT_ATTEMPTED):
+                break
+            if memory_kills() != kills:  # it may have struck a broker, or the answer's own child
+                verdict = answer.undecided("Killed", "This machine ran out of memory.")
+            if last or not (used or verdict.decisive.anomaly in MISHAPS):
+                break
+            self._replace_brokers()
+        return verdict
+
+    def _confirm(self, answer: SubmittedAnswer, verdict: Verdict) -> Verdict:
+        denied = [o for o in verdict.outcomes if o.anomaly == "Raised PermissionError"]
+        if denied and sandbox.VARIABLE in os.environ:
+            story = "Your answer reached for something that is closed during grading. "
+            return answer.undecided("Confined", story + denied[0].story)
+        if (answer.version, answer.exercise) not in self._proven:
+            solution = assignment(answer.folder, answer.version).answer_cells()[answer.exercise]
+            own = self._attempt(answer, solution)
+            if own.decisive.anomaly in MISHAPS:
+                return answer.undecided("Lab failure", "The lab failed while checking this result.")
+            if not own.passed:  # its story may quote the solution, so it stays out of the feedback
+                self._tell(Remark(f"Your own answer to {own.exercise}: {' '.join(headline(own))}"))
+                story = "The instructor's own answer did not pass either."
+                return answer.undecided("Check failure", story)
+            self._proven.add((answer.version, answer.exercise))
+        return verdict
+
+    def _replace_brokers(self) -> None:
+        if clean_slate.brokers():
+            clean_slate.discard_brokers()
+            assignment.cache_clear()  # a checks.py may have kept hold of one
+
+
+def require_room() -> None:
+    """On a full disk, an answer or a server fails in ways that look like the answer's fault."""
+    for folder in (paths.writable_home(), Path(tempfile.gettempdir())):
+        if shutil.disk_usage(folder).free < LEAST_FREE_MEGABYTES << 20:
+            raise LabError(f"Under {LEAST_FREE_MEGABYTES} MB are free on the disk of {folder}.")
+
+
+def memory_kills() -> str:
+    """How many processes Linux has killed for want of memory."""
+    with suppress(OSError):
+        return MEMORY_EVENTS.read_text().partition("oom_kill ")[2].partition("\n")[0]
+    return ""
 
 
 def move_into_own_home() -> BaseFileLock:
@@ -37,54 +139,36 @@ def move_into_own_home() -> BaseFileLock:
     return lock
 
 
-@cache
-def assignment(folder: Path, version: str) -> Assignment:
-    return Assignment(folder)
-
-
-def judge_fairly(folder: Path, version: str, name: str, source: str, seed: int) -> Verdict:
-    """A failure stands only if it can't be the machine's fault."""
-    exercise = assignment(folder, version).exercises[name]
-    verdict = judge(exercise, source, seed)
-    if verdict.decisive.anomaly == "Lab failure":  # the next scenario starts it again
-        verdict = judge(exercise, source, seed)
-    if verdict.status is not Status.FAILED:
-        return verdict
-
-    def undecided(cause: str, story: str) -> Verdict:
-        return Verdict(name, seed, [Outcome("", Status.COULD_NOT_JUDGE, cause, story)])
-
-    denied = [o for o in verdict.outcomes if o.anomaly == "Raised PermissionError"]
-    if denied and sandbox.VARIABLE in os.environ:
-        story = "Your answer reached for a file or address that is closed during grading. "
-        return undecided("Confined", story + denied[0].story)
-    if (version, name) not in _proven:
-        own = judge(exercise, assignment(folder, version).answer_cells()[name], seed)
-        if not own.passed:  # its story may quote the solution, so it stays out of the feedback
-            print(f"Your own answer to {name}: {' '.join(headline(own))}", file=sys.stderr)
-            return undecided("Check failure", "The instructor's own answer did not pass either.")
-        _proven.add((version, name))
-    return verdict
-
-
 def leave(*_: object) -> None:
     sys.exit()
 
 
 def main(line: Connection) -> None:
+    setup: Setup = line.recv()
+    if sys.platform == "linux":
+        usage.adopt_orphans()
+    if setup.hidden is not None:
+        sandbox.Request(setup.hidden, lab_ports.answer_questions(is_scenario_port)).make()
     lock = move_into_own_home()
     signal.signal(signal.SIGTERM, leave)
     try:
-        processes.stop_all()  # any that a killed grader left may not be confined
+        clean_slate.discard_brokers()  # any that a killed grader left may not be confined
+        clean_slate.discard_lab()
+        fair = FairJudge(line.send)
         with suppress(EOFError, ConnectionError):
             while line.poll(IDLE_SECONDS):
-                line.send(judge_fairly(*line.recv()))
+                line.send(fair.judge(line.recv()))
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
-        for server in processes.running():
+        for server in processes.running():  # their logs stay
             processes.kill(server.name)
+        with suppress(OSError):
+            os.rmdir(os.environ["TMPDIR"])  # its owner may have been killed
         lock.release()
 
 
 if __name__ == "__main__":
-    main(Connection(int(sys.argv[1])))
+    try:
+        main(Connection(int(sys.argv[1])))
+    except (OSError, LabkitError) as error:
+        sys.exit(str(error))

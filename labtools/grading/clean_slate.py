@@ -1,0 +1,78 @@
+"""Keep what one submission did to a grader's servers from reaching the next.
+
+An answer may change anything in a broker, so brokers are replaced. In the lab it has only an
+account, which is deleted, so the lab stays unless something of the answer's is still going on.
+"""
+
+import os
+import shutil
+import sys
+import time
+from contextlib import suppress
+
+import psutil
+
+from labengine import processes
+from labengine.accounts.control import ControlClient
+from labengine.accounts.localstack import LOCALSTACK
+from labengine.confine.usage import ProcessTree, read_process
+from labengine.errors import LabError
+from labengine.processes.registry import folder_of
+
+LARGEST_LAB = 800 << 20
+SECONDS_TO_SETTLE = 2
+
+
+def brokers() -> list[processes.Server]:
+    return [server for server in processes.known() if server.name != LOCALSTACK.name]
+
+
+def discard_brokers() -> None:
+    for server in brokers():
+        processes.kill(server.name)
+        shutil.rmtree(server.folder, ignore_errors=True)
+
+
+def discard_lab() -> None:
+    """Its caches stay, and no request can write to them."""
+    processes.kill(LOCALSTACK.name)
+    for name in ("tmp", "filesystem/tmp"):
+        shutil.rmtree(folder_of(LOCALSTACK.name) / name, ignore_errors=True)
+
+
+def tidy(tree: ProcessTree) -> None:
+    """After each verdict."""
+    if sys.platform != "linux":
+        return
+    children = [member for member in tree.members() if member.parent == os.getpid()]
+    for child in children:
+        if child.state == "Z":
+            with suppress(ChildProcessError):
+                os.waitpid(child.pid, os.WNOHANG)
+    if lab := processes.find(LOCALSTACK.name):
+        left_by_a_function = any(c.group == lab.pid != c.pid and c.state != "Z" for c in children)
+        if left_by_a_function or not _is_at_rest(lab):
+            discard_lab()
+
+
+def _is_at_rest(lab: processes.Server) -> bool:
+    control = ControlClient(lab)
+    try:
+        members = lab.processes()
+        if control("census")["accounts"] or sum(m.memory_info().rss for m in members) > LARGEST_LAB:
+            return False
+        deadline = time.monotonic() + SECONDS_TO_SETTLE
+        while any(map(_is_busy, members)):
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(0.005)
+    except (LabError, psutil.Error, OSError):
+        return False
+    finally:
+        control.close()
+    return True
+
+
+def _is_busy(process: psutil.Process) -> bool:
+    threads = map(int, os.listdir(f"/proc/{process.pid}/task"))
+    return any((thread := read_process(number)) and thread.state == "R" for number in threads)
