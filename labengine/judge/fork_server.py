@@ -12,38 +12,19 @@ import tempfile
 import threading
 import time
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from multiprocessing.connection import Connection
-from pathlib import Path
 
 import psutil
 
-from labengine.confine import Limits
 from labengine.errors import LabError
 from labengine.judge import protocol
 from labengine.judge.allowed_ports import scenario_ports
 from labengine.judge.answer_errors import FILENAME
+from labengine.judge.spec import ProcessSpec
 from labengine.processes.lifecycle import INHERITED
 
 PRINTED_HEAD, PRINTED_TAIL = 1500, 500
-
-
-@dataclass(frozen=True)
-class ProcessSpec:
-    """All that an answer's process is told."""
-
-    source: str
-    clock: str
-    epoch: float
-    seed: str
-    folder: Path
-    variables: dict[str, str]
-    limits: Limits
-    ports: set[int]
-    """Where it may connect, if it is confined."""
-    pause_at: int | None = None
-    """The number of the moment at which trouble strikes."""
-    import_from: Path | None = None
 
 
 class ForkServer:
@@ -64,7 +45,9 @@ class ForkServer:
             with theirs:
                 self._process = subprocess.Popen(
                     [sys.executable, "-uP", "-m", "labengine.judge.child", str(theirs.fileno())],
-                    env=inherited | isolated | {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1"},
+                    env=inherited
+                    | isolated
+                    | {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "LABKIT_PROGRESS": "0"},
                     pass_fds=[theirs.fileno()],
                     stdin=subprocess.DEVNULL,
                     stdout=subprocess.DEVNULL,
@@ -72,10 +55,10 @@ class ForkServer:
                     start_new_session=True,
                 )
 
-    def fork(self, descriptors: list[int]) -> int:
+    def fork(self, lab_port: int, descriptors: list[int]) -> int:
         self.start()
         with self._lock, suppress(OSError):
-            socket.send_fds(self._requests, [b"."], descriptors)
+            socket.send_fds(self._requests, [lab_port.to_bytes(4)], descriptors)
             if reply := self._requests.recv(4, socket.MSG_WAITALL):
                 return int.from_bytes(reply)
         raise LabError("The process that runs answers did not start. Run `labkit doctor`.")
@@ -102,7 +85,9 @@ class Child:
         output, their_output = os.pipe()
         self._stacks = tempfile.TemporaryFile()  # noqa: SIM115
         with theirs:
-            pid = FORK_SERVER.fork([theirs.fileno(), their_output, self._stacks.fileno()])
+            pid = FORK_SERVER.fork(
+                spec.lab_port, [theirs.fileno(), their_output, self._stacks.fileno()]
+            )
         os.close(their_output)
         self._process = psutil.Process(pid)
         self._head, self._tail, self._printed = b"", b"", 0

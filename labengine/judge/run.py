@@ -4,7 +4,7 @@ import math
 import random
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -13,12 +13,12 @@ from typing import Any
 from labengine.accounts import environment
 from labengine.accounts.account import Account, name_of
 from labengine.confine import Limits
-from labengine.judge import polls
-from labengine.judge.fork_server import ProcessSpec
+from labengine.judge import clients, polls
 from labengine.judge.history import History, Operation
 from labengine.judge.runner import LabTimeRunner, RealTimeRunner, Runner
 from labengine.judge.scheduler import later
 from labengine.judge.search import Point, Search, Trouble
+from labengine.judge.spec import ProcessSpec
 from labengine.judge.verdict import Anomaly
 from labengine.judge.worker import Worker
 from labengine.timeline import Event
@@ -154,11 +154,17 @@ class Run:
         """A boto3 client for the scenario's own use. Its long polls follow the scenario's clock."""
         if client := self._clients.get((service, actor)):
             return client
-        client = self._clients[service, actor] = self.lab.client(service, actor)
-        self.cleanup.callback(client.close)
+        make = partial(self.lab.client, service, actor)
         if isinstance(self._runner, LabTimeRunner):
+            kind = self.lab.endpoint, service
+            client = self.cleanup.enter_context(
+                clients.borrowed(kind, make, self.lab.credentials(actor))
+            )
             endpoint = client._endpoint
             endpoint.make_request = partial(polls.request, endpoint.make_request, self._runner)
+        else:
+            client = self.cleanup.enter_context(closing(make()))
+        self._clients[service, actor] = client
         return client
 
     def approach_midnight(self) -> None:

@@ -15,9 +15,10 @@ from numbers import Integral
 from types import FunctionType, MethodType, SimpleNamespace
 from typing import Any
 
-import boto3
 import cbor2
 from botocore.client import BaseClient
+
+from labengine.judge import clients
 
 LARGEST_MESSAGE = 64 << 20
 
@@ -87,7 +88,7 @@ def unpack(data: bytes, call_back: Callable[..., Any]) -> Any:
         def persistent_load(self, reference: Any) -> Any:
             match reference:
                 case "client", service:
-                    return boto3.client(service)
+                    return clients.for_answer(service)
                 case "made", (factory, args, kwargs):
                     return pickle.loads(factory)(*args, **kwargs)
                 case "remote", methods:

@@ -15,11 +15,12 @@ import msgspec
 
 from labengine.errors import LabError
 from labengine.judge import answer_errors, protocol, serialization
-from labengine.judge.fork_server import Child, ProcessSpec
+from labengine.judge.fork_server import Child
 from labengine.judge.history import History, Operation
 from labengine.judge.protocol import Raised
 from labengine.judge.runner import LabTimeRunner, Runner
 from labengine.judge.scheduler import Cancelled, never
+from labengine.judge.spec import ProcessSpec
 from labengine.judge.verdict import Anomaly, CouldNotJudge, Finding
 from labengine.timeline import clock_time
 

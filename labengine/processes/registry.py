@@ -29,11 +29,18 @@ class Server:
     def log(self) -> Path:
         return self.folder / "server.log"
 
-    def processes(self) -> list[psutil.Process]:
-        """Its keeper and everything below that; empty once it has ended."""
+    def keeper(self) -> psutil.Process | None:
+        """None once it has ended."""
         with suppress(psutil.Error):
             top = psutil.Process(self.pid)
             if self.pid and start_time(top) == self.started and is_alive(top):
+                return top
+        return None
+
+    def processes(self) -> list[psutil.Process]:
+        """Its keeper and everything below that."""
+        with suppress(psutil.Error):
+            if top := self.keeper():
                 return [top, *top.children(recursive=True)]
         return []
 
@@ -41,7 +48,7 @@ class Server:
 def find(name: str) -> Server | None:
     """The server of that name, if it is running."""
     server = recorded(name)
-    return server if server and server.processes() else None
+    return server if server and server.keeper() else None
 
 
 def known() -> list[Server]:
@@ -51,7 +58,7 @@ def known() -> list[Server]:
 
 
 def running() -> list[Server]:
-    return [server for server in known() if server.processes()]
+    return [server for server in known() if server.keeper()]
 
 
 def folder_of(name: str) -> Path:

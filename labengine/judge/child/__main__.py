@@ -12,6 +12,7 @@ import boto3
 import psutil
 
 from labengine.confine import sandbox
+from labengine.judge import clients
 from labengine.judge.child.answer import serve
 
 exit_codes: dict[int, int] = {}
@@ -24,16 +25,17 @@ def reap(*_: object) -> None:
 
 
 def main(requests: socket.socket) -> None:
-    for service in ("sqs", "sns", "s3"):
+    for service in ("sqs", "s3"):
         boto3.client(service, "us-east-1", aws_access_key_id="-", aws_secret_access_key="-")
     sandbox.prepare()
-    gc.freeze()
     signal.signal(signal.SIGCHLD, reap)
     while (request := socket.recv_fds(requests, 4, 3))[0]:
         if not (descriptors := request[1]):
             code = exit_codes.get(int.from_bytes(request[0]), 0)
             requests.sendall(code.to_bytes(4, signed=True))
             continue
+        clients.prepare(int.from_bytes(request[0]))
+        gc.freeze()
         pid = os.fork()
         if pid == 0:
             try:

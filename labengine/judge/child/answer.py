@@ -29,6 +29,7 @@ from labengine.judge.answer_errors import FILENAME, quote
 from labengine.judge.child.labtime import LabTime
 from labengine.judge.child.patches import patch_waits
 from labengine.judge.child.realtime import RealTime
+from labengine.judge.spec import ProcessSpec
 
 
 class InputCalled(BaseException):
@@ -36,7 +37,7 @@ class InputCalled(BaseException):
 
 
 class Answer:
-    def __init__(self, channel: Connection, spec: Any) -> None:
+    def __init__(self, channel: Connection, spec: ProcessSpec) -> None:
         self._channel, self._sending = channel, allocate_lock()
         self._source, self._pause_at = spec.source, spec.pause_at
         self._moments = itertools.count()

@@ -1,0 +1,29 @@
+"""What an answer's process is told. Each one loads this, so it imports little."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from labengine.confine import Limits
+
+
+@dataclass(frozen=True)
+class ProcessSpec:
+    """All that an answer's process is told."""
+
+    source: str
+    clock: str
+    epoch: float
+    seed: str
+    folder: Path
+    variables: dict[str, str]
+    limits: Limits
+    ports: set[int]
+    """Where it may connect, if it is confined."""
+    pause_at: int | None = None
+    """The number of the moment at which trouble strikes."""
+    import_from: Path | None = None
+
+    @property
+    def lab_port(self) -> int:
+        """0 if the scenario has no account."""
+        return int(self.variables["AWS_ENDPOINT_URL"].rpartition(":")[2])
