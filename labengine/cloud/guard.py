@@ -65,6 +65,10 @@ def _admit_presigned(environ: WSGIEnvironment) -> dict[str, str] | None:
             return _error("This presigned URL has expired.", code="RequestExpired")
     except (KeyError, ValueError):
         return _error("X-Amz-Date or X-Amz-Expires is faulty.", code="IncompleteSignature")
+    is_bare = environ["PATH_INFO"] == "/" and environ["REQUEST_METHOD"] == "GET"
+    if is_bare and "Action" not in given:
+        advice = "This URL has no Action. boto3 leaves it out for SQS, so sign one that has it."
+        return _error(advice, code="MissingAction")
     environ["HTTP_AUTHORIZATION"] = f"AWS4-HMAC-SHA256 Credential={credential}, Signature=0"
     environ["HTTP_X_AMZ_SECURITY_TOKEN"] = given.get("X-Amz-Security-Token", "you")
     return None

@@ -11,12 +11,12 @@ from importlib import import_module
 
 MODULES = {
     "apigateway": "integrations invocation",
-    "cloudwatch": "actions database alarms",
+    "cloudwatch": "actions database alarms limits",
     "events": "delivery limits matching ownership schedules",
     "firehose": "buffering unsupported",
     "lambda_": (
         "asynchronous batches process executor lifecycle logs mappings unsupported permissions "
-        "pending_work"
+        "limits pending_work"
     ),
     "s3": "ownership events storage",
     "sns": (
@@ -28,7 +28,7 @@ MODULES = {
         "lifecycle limits metrics policies receive_attempts polling redrive redrive_policy "
         "dead_letters caching"
     ),
-    "stepfunctions": "batch_import errors termination unsupported timing transitions",
+    "stepfunctions": "batch_import errors names termination unsupported timing transitions",
 }
 
 

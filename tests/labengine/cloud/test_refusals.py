@@ -127,6 +127,57 @@ def test_what_an_apis_model_forbids_is_refused(lab):
         assert rule in refusal(call, **params)["Message"]
 
 
+def test_what_a_model_forbids_only_in_prose_is_refused(lab):
+    events, cloudwatch, flows = map(lab.client, ("events", "cloudwatch", "stepfunctions"))
+    function = deploy(lab, "worker", handler("pass"))
+    events.put_rule(Name="rule", ScheduleExpression="rate(1 day)")
+    target = {"Id": "1", "Arn": function, "Input": "plain text"}
+    definition = json.dumps({"StartAt": "End", "States": {"End": {"Type": "Succeed"}}})
+    flow = flows.create_state_machine(name="flow", definition=definition, roleArn=role(lab))
+    execution = {"stateMachineArn": flow["stateMachineArn"], "name": "order 7"}
+    metric = {"Namespace": "n", "MetricName": "m"}
+    span = {"StartTime": lab.epoch, "EndTime": lab.epoch + 600, "Statistics": ["Sum"]}
+    alarm = {"AlarmName": "a", "Statistic": "Sum", "Threshold": 1, "EvaluationPeriods": 1, **metric}
+    alarm["ComparisonOperator"] = "GreaterThanThreshold"
+    cloudwatch.put_metric_alarm(**alarm, Period=20)
+    assert cloudwatch.describe_alarms()["MetricAlarms"][0]["Period"] == 20
+    many = {"Namespace": "n", "MetricData": [{"MetricName": "m", "Values": [1] * 151}]}
+    for call, params, words in [
+        (lab.client("lambda").invoke, {"FunctionName": function, "Payload": "hello"}, "into json"),
+        (events.put_targets, {"Rule": "rule", "Targets": [target]}, "JSON syntax"),
+        (flows.start_execution, execution, "Invalid Name"),
+        (cloudwatch.put_metric_data, many, "150 Values"),
+        (cloudwatch.get_metric_statistics, metric | span | {"Period": 90}, "multiple of 60"),
+        (cloudwatch.put_metric_alarm, alarm | {"Period": 90}, "multiple of 60"),
+        (cloudwatch.put_metric_alarm, alarm | {"Period": 60, "EvaluationPeriods": 1441}, "a day"),
+    ]:
+        assert words in refusal(call, **params)["Message"]
+    reply = events.put_events(Entries=[{"Source": "aws.s3", "DetailType": "t", "Detail": "{}"}])
+    assert reply["Entries"][0]["ErrorCode"] == "NotAuthorizedForSourceException"
+
+
+def test_odd_text_is_the_senders_fault(lab, sqs, sns):
+    url, topic = make_queue(sqs, "q"), sns.create_topic(Name="news")["TopicArn"]
+    message, news = {"QueueUrl": url, "MessageBody": "x"}, {"TopicArn": topic, "Message": "x"}
+    text = {"DataType": "String", "StringValue": "x"}
+    email = {"TopicArn": topic, "Protocol": "email", "Endpoint": "owner@example.com"}
+    batch = {"TopicArn": topic, "PublishBatchRequestEntries": [{"Id": "a\n", "Message": "x"}]}
+    for call, params in [
+        (sqs.send_message, message | {"QueueUrl": ""}),
+        (sqs.send_message, message | {"MessageBody": "\ud800"}),
+        (sqs.send_message, message | {"MessageGroupId": "a\n"}),
+        (sqs.start_message_move_task, {"SourceArn": url}),
+        (sns.create_topic, {"Name": "news\n"}),
+        (sns.publish_batch, batch),
+        *((sns.publish, news | {"MessageAttributes": {name: text}}) for name in ("", "aws.x")),
+        (sns.subscribe, email | {"Attributes": {"RedrivePolicy": '{"deadLetterTargetArn": 5}'}}),
+        (sns.unsubscribe, {"SubscriptionArn": f"{topic}:1".replace(lab.region, "nowhere")}),
+    ]:
+        assert refusal(call, **params)["Message"]
+    link = sqs.generate_presigned_url("send_message", message, HttpMethod="GET")
+    assert b"MissingAction" in urllib3.request("GET", link).data
+
+
 def test_eventbridge_takes_a_megabyte_at_once_and_five_targets(lab):
     events = lab.client("events")
     entry = {"Source": "s", "DetailType": "t", "Detail": json.dumps({"text": "x" * 500_000})}

@@ -32,8 +32,9 @@ _planning = threading.Lock()
 def put_alarm(call: Call, proceed: Proceed) -> Any:
     _check(call.params)
     earlier = find_alarm(call)
-    reply = proceed()
+    reply = proceed(Period=10)  # LocalStack does not know that 20 is allowed
     held = find_alarm(call)
+    held.alarm["Period"] = call.params["Period"]
     times = ("AlarmConfigurationUpdatedTimestamp", *STATE[2:])
     held.alarm |= dict.fromkeys(times, lab_time())
     if earlier:
@@ -52,6 +53,8 @@ def _check(alarm: dict[str, Any]) -> None:
         raise ValidationException(f"ComparisonOperator must be one of {list(COMPARISON_OPS)}")
     if alarm.get("DatapointsToAlarm", 1) > alarm["EvaluationPeriods"]:
         raise ValidationException("DatapointsToAlarm must not exceed EvaluationPeriods")
+    if alarm["Period"] % 60 and alarm["Period"] not in (10, 20, 30):
+        raise ValidationException("Period must be 10, 20, 30 or a multiple of 60")
     if not 0 < alarm["Period"] * alarm["EvaluationPeriods"] <= 604_800:
         raise ValidationException("Metrics cannot be checked across more than a week")
     if alarm["Period"] < 3600 and alarm["Period"] * alarm["EvaluationPeriods"] > 86_400:

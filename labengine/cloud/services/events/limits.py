@@ -10,7 +10,7 @@ from localstack.services.events.models import ValidationException
 from localstack.services.events.rule import RuleService
 from localstack.utils.patch import patch
 
-from labengine.cloud.calls import Call, Proceed, intercept
+from labengine.cloud.calls import CURRENT, Call, Proceed, intercept
 
 MOST_BYTES, MOST_TARGETS = 1_048_576, 5
 TIME_BYTES = 14
@@ -30,8 +30,12 @@ def _size(entry: dict[str, Any]) -> int:
 
 
 @patch(provider.validate_event)
-def ignore_size(original: Any, entry: dict[str, Any]) -> Any:
-    """Of a Detail, LocalStack is left to judge only whether it is an object."""
+def check_entry(original: Any, entry: dict[str, Any]) -> Any:
+    """Returns the entry's failure, if any. LocalStack is not shown how long a Detail is."""
+    call = CURRENT.get()
+    if entry.get("Source", "").startswith("aws.") and call and not call.context.is_internal_call:
+        reason = "Not authorized for the source. Only AWS's own sources begin with aws."
+        return {"ErrorCode": "NotAuthorizedForSourceException", "ErrorMessage": reason}
     if not entry.get("Detail"):
         return original(entry)
     is_object = False
@@ -44,4 +48,10 @@ def ignore_size(original: Any, entry: dict[str, Any]) -> Any:
 def check_targets(original: Any, self: Any, targets: list[dict[str, Any]]) -> Any:
     if len({*self.rule.targets, *(target["Id"] for target in targets)}) > MOST_TARGETS:
         raise LimitExceededException(f"A rule can have at most {MOST_TARGETS} targets.")
+    for target in targets:
+        try:
+            json.loads(target.get("Input", "{}"))
+        except ValueError as error:
+            reason = f"JSON syntax error in input for target {target['Id']}: {error}"
+            raise ValidationException(reason) from None
     return original(self, targets)

@@ -166,18 +166,6 @@ def only_queues(call: calls.Call, proceed: calls.Proceed) -> Any:
     return proceed()
 
 
-@patch(provider.LambdaProvider.validate_event_source_mapping)
-def check_fifo_batches(original: Any, self: Any, context: Any, settings: dict[str, Any]) -> Any:
-    if settings.get("EventSourceArn", "").endswith(".fifo"):
-        if settings.get("BatchSize", 10) > 10:
-            reason = "The batch size for a FIFO queue must be 10 or less"
-            raise InvalidParameterValueException(reason, Type="User")
-        if settings.get("MaximumBatchingWindowInSeconds"):
-            reason = "Batching window is not supported for FIFO queues"
-            raise InvalidParameterValueException(reason, Type="User")
-    return original(self, context, settings)
-
-
 def look_at_queues(account: accounts.AccountState) -> None:
     for mapping in list(_mappings.get(account.id, {}).values()):
         mapping.look()

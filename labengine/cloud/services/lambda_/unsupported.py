@@ -10,7 +10,6 @@ from labengine.cloud.calls import Call, Proceed, intercept
 from labengine.cloud.services import missing
 from labengine.cloud.services.s3.ownership import owners
 
-LONGEST_TIMEOUT = 1800
 ONLY_PYTHON = "The lab runs a zip of Python code: use Runtime='python3.13'."
 
 
@@ -23,10 +22,6 @@ def check_function(call: Call, proceed: Proceed) -> Any:
         raise missing(f"the {params['Runtime']} runtime", ONLY_PYTHON)
     if params.get("Layers") or params.get("CapacityProviderConfig"):
         raise missing("layers or managed instances", ONLY_PYTHON)
-    if params.get("Timeout", 0) > LONGEST_TIMEOUT:
-        raise lambda_service.InvalidParameterValueException(
-            f"A function's Timeout is at most {LONGEST_TIMEOUT} seconds.", Type="User"
-        )
     if "Role" in params:
         roles.owner(params["Role"])
     if code.get("S3Bucket") and owners().get(code["S3Bucket"]) != call.account.id:

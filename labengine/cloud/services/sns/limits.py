@@ -6,6 +6,7 @@ from typing import Any
 
 from localstack.aws.api.sns import (
     EmptyBatchRequestException,
+    InvalidBatchEntryIdException,
     InvalidParameterException,
     InvalidParameterValueException,
 )
@@ -44,6 +45,7 @@ ENDPOINTS = {
     "firehose": (ARN.format("firehose", "deliverystream/.+"), "the ARN of a delivery stream"),
     "application": (ARN.format("sns", "endpoint/.+"), "the ARN of a platform endpoint"),
 }
+RESERVED = re.compile(r"(?!AWS\.(SNS|MM)\.)(?i:aws|amazon)\.")
 RAW_PROTOCOLS = ("sqs", "http", "https", "firehose")
 
 
@@ -70,6 +72,8 @@ def check_messages(call: Call, proceed: Proceed) -> Any:
     if not messages:
         raise EmptyBatchRequestException("The batch request doesn't contain any entries")
     for message in messages:
+        if message.get("Id", "").endswith("\n"):  # which LocalStack's pattern lets by
+            raise InvalidBatchEntryIdException("The Id of a batch entry contains a line break.")
         _check_message(message, call.arn)
     return proceed()
 
@@ -86,6 +90,10 @@ def _check_message(message: dict[str, Any], topic_arn: str) -> None:
     if "PhoneNumber" in message and len(text) > LONGEST_TEXT:
         raise invalid("Message", f"A text has at most {LONGEST_TEXT} characters")
     for name, attribute in message.get("MessageAttributes", {}).items():
+        if not name or name.endswith("\n") or RESERVED.match(name):
+            raise InvalidParameterValueException(
+                f"Invalid message attribute name {name!r}. AWS. and Amazon. are reserved prefixes."
+            )
         value = attribute.get("StringValue")
         if attribute.get("DataType") == "Number" and value and not NUMBER.fullmatch(value):
             raise InvalidParameterValueException(
@@ -95,6 +103,8 @@ def _check_message(message: dict[str, Any], topic_arn: str) -> None:
 
 @intercept("sns", "CreateTopic", "SetTopicAttributes")
 def check_topic(call: Call, proceed: Proceed) -> Any:
+    if call.params.get("Name", "").endswith("\n"):
+        raise InvalidParameterException("Invalid parameter: Topic Name")
     is_fifo = call.params.get("Name", call.arn).endswith(".fifo")
     for name, value in attributes_in(call).items():
         if name in TOPIC:
@@ -113,6 +123,8 @@ def check_subscription_arn(call: Call, proceed: Proceed) -> Any:
         raise invalid("SubscriptionArn", f"An ARN must have at least 6 elements, not {count}")
     if not re.fullmatch(ARN.format("sns", "[^:]+:[^:]+"), arn):
         raise InvalidParameterException("Invalid parameter: SubscriptionId")
+    if arn.split(":")[3] != call.context.region:
+        raise invalid("SubscriptionArn", "It is not in this region.")
     return proceed()
 
 
@@ -134,4 +146,6 @@ def check_subscription(call: Call, proceed: Proceed) -> Any:
     for name in ("RedrivePolicy", "FilterPolicy"):
         if given.get(name) and not _is_object(given[name]):
             raise InvalidParameterException(f"Invalid parameter: {name}: it must be a JSON object.")
+    if redrive := json.loads(given.get("RedrivePolicy") or "{}"):
+        _check("deadLetterTargetArn", str(redrive.get("deadLetterTargetArn")), ENDPOINTS["sqs"])
     return proceed()

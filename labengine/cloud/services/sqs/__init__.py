@@ -18,7 +18,10 @@ WATCHERS: list[Callable[[str, Any, Any, str, dict[str, Any]], None]] = []
 
 def queue_at(arn: str) -> Any:
     """Raises QueueDoesNotExist, as the API does."""
-    _, _, _, region, account_id, name = arn.split(":", 5)
+    try:
+        _, _, _, region, account_id, name = arn.split(":", 5)
+    except ValueError:
+        raise QueueDoesNotExist("The request names no queue.") from None
     return find_queue(account_id, region, name)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from localstack.aws.api import CommonServiceException
 from localstack.aws.api.sqs import InvalidBatchEntryId, UnsupportedOperation
-from localstack.services.sqs import constants
+from localstack.services.sqs import constants, provider
 from localstack.services.sqs.exceptions import InvalidAttributeValue, InvalidParameterValueException
 from localstack.services.sqs.models import SqsQueue
 from localstack.services.sqs.provider import SqsProvider
@@ -38,6 +38,7 @@ NAME_RULE = "can only include alphanumeric characters, hyphens, or underscores. 
 SENDERS_CODES = {
     "InvalidParameterValueException": "InvalidParameterValue",
     "MissingRequiredParameterException": "MissingParameter",
+    "KeyError": "MissingParameter",
     "InvalidMessageContents": "InvalidMessageContents",
     "ReceiptHandleIsInvalid": "ReceiptHandleIsInvalid",
     "UnsupportedOperation": "AWS.SimpleQueueService.UnsupportedOperation",
@@ -185,3 +186,12 @@ def _objection(name: str, attribute: dict[str, Any]) -> str | None:
     if kind == "String" and not re.match(constants.MSG_CONTENT_REGEX, value):
         return "has invalid characters"
     return None
+
+
+def size_in_bytes(value: str | bytes) -> int:
+    """LocalStack fails on half a surrogate pair here, before it can refuse the character."""
+    return len(value.encode(errors="surrogatepass") if isinstance(value, str) else value)
+
+
+provider._bytesize = size_in_bytes
+constants.FIFO_MSG_REGEX = r"[!-~]{1,128}\Z"  # LocalStack's lets a final line break by

@@ -25,7 +25,10 @@ _started = itertools.count()
 
 
 @calls.intercept("sqs", "StartMessageMoveTask")
-def check_rate(call: calls.Call, proceed: calls.Proceed) -> Any:
+def check_task(call: calls.Call, proceed: calls.Proceed) -> Any:
+    for name in call.params.keys() & {"SourceArn", "DestinationArn"}:
+        if (arn := call.params[name]) and not (arn.startswith("arn:") and arn.count(":") == 5):
+            raise refuse(name, arn, "It must be an ARN, which is a queue's QueueArn attribute.")
     rate = call.params.get("MaxNumberOfMessagesPerSecond", FASTEST)
     if not 1 <= rate <= FASTEST:
         raise refuse("MaxNumberOfMessagesPerSecond", rate, f"Must be between 1 and {FASTEST}.")
