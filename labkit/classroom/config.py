@@ -1,5 +1,9 @@
 """How nbgrader is set up for this course."""
 
+from importlib import import_module
+
+from nbgrader.converters import GenerateAssignment
+from nbgrader.preprocessors import SaveCells
 from traitlets import Bool
 from traitlets.config import Config, Configurable
 
@@ -8,6 +12,7 @@ NEVER_RELEASED = ["answers", ".ipynb_checkpoints", "*.pyc", "__pycache__", "feed
 
 
 class Grading(Configurable):
+    enabled = Bool(False, help="Whether scores come from the exercise kernel.").tag(config=True)
     unconfined = Bool(
         False, help="Run submissions with all your rights. Only for code that you trust."
     ).tag(config=True)
@@ -23,13 +28,20 @@ def configure(c: Config) -> Config:
     # Otherwise an assignment that is already in exercises/ never reaches the gradebook.
     c.GenerateAssignment.force = True
 
-    c.Autograde.exporter_class = "labtools.grading.autograde.Rebuild"
-    c.Autograde.sanitize_preprocessors = []
-    c.Autograde.autograde_preprocessors = ["labtools.grading.autograde.Judge"]
+    c.GenerateAssignment.preprocessors = [
+        "labtools.grading.scores.SaveChangedCells"
+        if step is SaveCells
+        else f"nbgrader.preprocessors.{step.__name__}"
+        for step in GenerateAssignment.class_traits()["preprocessors"].default()
+    ]
+
+    c.Grading.enabled = True
+    import_module("labtools.grading.nbgrader_patches")
     c.AssignLatePenalties.plugin_class = "labtools.grading.lateness.Penalty"
     c.ExchangeFactory.collect = "labtools.grading.exchange.Collect"
     c.ExchangeFactory.release_feedback = "labtools.grading.exchange.ReleaseFeedback"
     c.GenerateFeedback.exporter_class = "labtools.grading.feedback.Feedback"
+    c.GenerateFeedback.force = True
     c.GenerateFeedback.preprocessors = []
     c.ExportApp.plugin_class = "labtools.grading.export.Spreadsheet"
     c.HTMLExporter.preprocessors = ["labtools.grading.pages.EscapeNames"]

@@ -1,13 +1,19 @@
 """`labkit grade`, `intake`, `roster` and `new`."""
 
 import signal
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from datetime import datetime
 from pathlib import Path
+from typing import TYPE_CHECKING, Literal
 
 import click
 
 from labengine.errors import LabkitError
 from labtools.cli import cli
+
+if TYPE_CHECKING:
+    from labtools.grading.course import Course
 
 
 @cli.command()
@@ -22,8 +28,26 @@ from labtools.cli import cli
 @click.option("--jobs", type=click.IntRange(1), help="At once. Default: one per core, up to 4.")
 @click.option("--force", is_flag=True, help="Judge again even what has not changed.")
 @click.option("--unconfined", is_flag=True, help="Run submissions with all your rights.")
+@click.option(
+    "--folders",
+    type=click.Choice(["students", "sections"]),
+    help="What the folders are that could be either.",
+)
+@click.option(
+    "--received",
+    type=click.DateTime(["%Y-%m-%d %H:%M", "%Y-%m-%d %H:%M:%S", "%Y-%m-%d %H:%M:%S UTC"]),
+    metavar="TIME",
+    help='When the work that has no time was handed in, in UTC: "2027-02-01 17:00".',
+)
 def grade(
-    assignment: str, folder: Path, out: Path | None, jobs: int | None, force: bool, unconfined: bool
+    assignment: str,
+    folder: Path,
+    out: Path | None,
+    jobs: int | None,
+    force: bool,
+    unconfined: bool,
+    folders: Literal["students", "sections"] | None,
+    received: datetime | None,
 ) -> None:
     """Grade what students handed in, into nbgrader's gradebook.
 
@@ -34,43 +58,67 @@ def grade(
 
     from labtools.grading import report
     from labtools.grading.batch import Batch
+    from labtools.grading.download import take_in
+
+    with _course() as course, course.locked():
+        if unconfined:
+            course.config.Grading.unconfined = True
+        batch = Batch(course, assignment, force)
+        taken = take_in(course, assignment, folder, batch.master.notebooks, folders)
+        students = taken.students
+        if received:
+            batch.date(students, received)
+        for ending in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(ending, signal.default_int_handler)
+        done = 0
+        with suppress(KeyboardInterrupt), closing(batch.run(students, jobs)) as arriving:
+            for _ in tqdm(arriving, total=len(students), unit=" submissions", disable=None):
+                done += 1
+        results = batch.finish()
+        out = out or course.root / "grades" / f"{assignment}.csv"
+        summary = report.summary(
+            assignment,
+            results,
+            marks_that_changed=list(report.changes(batch.before, results, taken.moves)),
+            files_left_out=[f"{n}: {why}" for n, why in taken.strays.items()],
+        )
+        click.echo(summary)
+        beside = out.with_name(f"{out.stem}-summary.txt")
+        try:
+            course.write(out, report.table(assignment, results))
+            course.write(beside, f"{summary}\n".encode())
+        except OSError as error:
+            raise LabkitError(
+                f"Can't write {out}: {error.strerror}. The gradebook is saved."
+            ) from None
+    click.echo(f"\nScores: {out}\nSummary: {beside}\nFeedback: {course.step('feedback')}")
+    if done < len(students):
+        raise LabkitError("Interrupted. Run the same command again to carry on.")
+    batch.require_success()
+
+
+@contextmanager
+def _course() -> Iterator["Course"]:
+    from sqlalchemy.exc import DatabaseError
+
     from labtools.grading.course import Course
 
-    course = Course.here()
-    if unconfined:
-        course.config.Grading.unconfined = True
-    batch = Batch(course, assignment, folder, force)
-    for name in batch.strays:
-        click.echo(report.printable(f"Skipped {name}, which is no student's."), err=True)
-    for ending in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(ending, signal.default_int_handler)
     try:
-        with closing(batch.run(jobs)) as arriving:
-            progress = tqdm(arriving, total=len(batch.hand_ins), unit=" submissions")
-            results = sorted(progress, key=lambda result: result.student)
-    except KeyboardInterrupt:
-        raise LabkitError("Interrupted. Run the same command again to carry on.") from None
-    out = out or course.root / "grades" / f"{assignment}.csv"
-    summary, beside = report.summary(assignment, results), out.with_name(f"{out.stem}-summary.txt")
-    click.echo(summary)
-    try:
-        report.write_table(out, assignment, results)
-        beside.write_text(f"{summary}\n", "utf-8")
-    except OSError as error:
-        raise LabkitError(f"Can't write {out}: {error.strerror}. The gradebook is saved.") from None
-    click.echo(f"\nScores: {out}\nSummary: {beside}\nFeedback: {course.step('feedback')}")
+        yield Course.here()
+    except DatabaseError as error:
+        raise LabkitError(f"The gradebook can't be used: {error.orig}.") from None
 
 
 @cli.command()
 @click.argument("assignment")
 def intake(assignment: str) -> None:
     """Repair the submissions in submitted/, before `nbgrader autograde`."""
-    from labtools.grading.course import Course
     from labtools.grading.intake import intake
     from labtools.grading.report import printable
 
-    for student, reasons in intake(Course.here(), assignment):
-        click.echo(printable(f"{student}: {'; '.join(reasons) or 'ready'}"))
+    with _course() as course:
+        for student, reasons in intake(course, assignment):
+            click.echo(printable(f"{student}: {'; '.join(reasons) or 'ready'}"))
 
 
 @cli.command()
@@ -78,15 +126,18 @@ def intake(assignment: str) -> None:
 @click.option("--encoding", help="For a file that is not Unicode, such as cp1252 or cp1256.")
 def roster(file: Path, encoding: str | None) -> None:
     """Add the students in a .csv or .xlsx file to the gradebook, and list them."""
-    from labtools.grading import roster
-    from labtools.grading.course import Course
+    from labtools.grading import roster_file
+    from labtools.grading.enrolment import enrol_and_move
     from labtools.grading.report import printable
 
-    students = roster.read(file, encoding)
-    roster.enrol(Course.here(), students)
+    students = roster_file.read(file, encoding)
+    with _course() as course:
+        moves = enrol_and_move(course, students)
     for student in students:
         click.echo("\t".join(map(printable, student.values())))
     click.echo(f"Students in the roster: {len(students)}.")
+    for assignment, earlier, now in moves:
+        click.echo(printable(f"Moved {assignment} from {earlier} to {now}, with its marks."))
 
 
 @cli.command()

@@ -1,30 +1,29 @@
 """Grade a whole class: judge in parallel, and record each result as it arrives."""
 
 import os
-import shutil
 import warnings
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from queue import SimpleQueue
 
 import nbformat
 from nbformat import NotebookNode
-from nbgrader.api import Gradebook
-from nbgrader.utils import parse_utc
+from nbgrader.api import Gradebook, MissingEntry
 
 from labengine.errors import LabkitError
+from labengine.paths import writable_home
 from labkit.study.records import write_whole
-from labtools.grading import feedback, handins, marking, scores
+from labtools.grading import feedback, files, handins, lateness, marking, scores
 from labtools.grading.course import Course
-from labtools.grading.files import RECEIPT
+from labtools.grading.files import TIMESTAMP
 from labtools.grading.grader import Grader
-from labtools.grading.handins import HandIn
-from labtools.grading.marking import Mark
 from labtools.grading.rebuild import rebuild
+from labtools.grading.results import Result, Results
+from labtools.grading.schema import GradedWork
 
 MOST_JOBS = 4  # each has a lab, and brokers if the assignment needs them
 
@@ -32,110 +31,125 @@ MOST_JOBS = 4  # each has a lab, and brokers if the assignment needs them
 warnings.filterwarnings("ignore", "Object of type .* not in session")
 
 
-@dataclass
-class Result:
-    student: str
-    standing: scores.Standing
-    marks: list[Mark]
-    last_name: str | None
-    first_name: str | None
-    lms_id: str
-    remarks: list[str] = field(default_factory=list)
+@dataclass(frozen=True)
+class MarkedWork:
+    notebooks: dict[str, NotebookNode]
+    digest: str
+    rewritten: set[str]
+    """The answers that differ from those graded before."""
+    failure: str
+    """What went wrong on our side, if anything."""
 
 
 class Batch:
-    def __init__(self, course: Course, assignment: str, where: Path, force: bool = False) -> None:
-        self._course, self._force = course, force
-        Grader(course)  # refuses at once if it can't confine
-        self.master = course.master(assignment)
-        self._in_place = where.resolve() == course.step("submitted").resolve()
-        self.strays: list[str] = []
-        if self._in_place:
-            self.hand_ins = {s: HandIn(s) for s in handins.collected(course, assignment)}
-        else:
-            self.hand_ins, self.strays = handins.sort_out(course, assignment, where.resolve())
-        if not self.hand_ins:
-            raise LabkitError(
-                f"{where} holds no submissions of {assignment}. Give a folder with a folder or a "
-                "notebook for each student, or a download from Moodle or Canvas."
-            )
+    """Use it while the course is locked."""
 
-    def run(self, jobs: int | None = None) -> Generator[Result]:
+    def __init__(self, course: Course, assignment: str, force: bool = False) -> None:
+        self._course, self._force, self.assignment = course, force, assignment
+        writable_home()
+        Grader(course)  # refuses at once if it can't confine
+        self.before: dict[str, Result] = {}
+        with course.gradebook() as gradebook, suppress(MissingEntry):
+            self.before = Results(course, gradebook, assignment).everyone()
+        self.master = course.master(assignment)
+        self.failures: dict[str, str] = {}
+        self._recorded: set[str] = set()
+
+    def date(self, students: Sequence[str], received: datetime) -> None:
+        """Give that time to the work that has none."""
+        for folder in (self._folder("submitted", student) for student in students):
+            if not lateness.handed_in(folder):
+                write_whole(folder / TIMESTAMP, f"{received} UTC".encode())
+
+    def run(self, students: Sequence[str], jobs: int | None = None) -> Generator[Result]:
         jobs = jobs or min(os.process_cpu_count() or 1, MOST_JOBS)
-        idle: SimpleQueue[Grader] = SimpleQueue()
         with ExitStack() as stack:
-            gradebook = stack.enter_context(self._course.gradebook())
-            pool = ThreadPoolExecutor(jobs)
-            stack.callback(pool.shutdown)
-            for grader in [Grader(self._course) for _ in range(jobs)]:
-                idle.put(grader)
+            graders = [Grader(self._course) for _ in range(jobs)]
+            pool = stack.enter_context(ThreadPoolExecutor(jobs))
+            for grader in graders:
                 stack.callback(grader.close)
             stack.callback(pool.shutdown, wait=False, cancel_futures=True)
-            futures = {pool.submit(self._mark, student, idle): student for student in self.hand_ins}
+            idle: SimpleQueue[Grader] = SimpleQueue()
+            for grader in graders:
+                idle.put(grader)
+
+            def mark(student: str) -> MarkedWork:
+                try:
+                    return self.mark(student, grader := idle.get())
+                finally:
+                    idle.put(grader)
+
+            gradebook = stack.enter_context(self._course.gradebook())
+            results = Results(self._course, gradebook, self.assignment)
+            futures = {pool.submit(mark, student): student for student in students}
             for future in as_completed(futures):
-                yield self._record(gradebook, futures.pop(future), future.result())
+                yield self.record(gradebook, results, futures.pop(future), future.result())
+
+    def mark(self, student: str, grader: Grader) -> MarkedWork:
+        folder = self._folder("submitted", student)
+        try:
+            digest, notebooks = files.digest_in(folder), rebuild(self.master, folder)
+            rewritten = set()
+            for name, notebook in notebooks.items():
+                earlier = self._earlier(student, name)
+                marking.mark(
+                    notebook, self.master, student, grader, None if self._force else earlier
+                )
+                rewritten |= marking.rewritten(notebook, earlier) if earlier else set()
+        except Exception as error:  # one submission never stops the batch
+            reason = f"grading failed with {error!r:.200}"
+            return MarkedWork(marking.unmarked(self.master, reason), "", set(), reason)
+        failure = next(filter(None, map(marking.failure_of_ours, notebooks.values())), "")
+        return MarkedWork(notebooks, digest, rewritten, failure)
+
+    def record(
+        self, gradebook: Gradebook, results: Results, student: str, work: MarkedWork
+    ) -> Result:
+        if work.failure:
+            self.failures[student] = work.failure
+        # A failure of ours never replaces a mark.
+        if not (work.failure and any(p.score is not None for p in results.of(student).parts)):
+            self._save(gradebook, student, work)
+        feedback.write(self._course, gradebook, self.assignment, result := results.of(student))
+        self._recorded.add(student)
+        return result
+
+    def finish(self) -> dict[str, Result]:
+        """Everyone's result. The feedback of those not graded just now is brought up to date."""
+        with self._course.gradebook() as gradebook:
+            results = Results(self._course, gradebook, self.assignment).everyone()
+            for student in results.keys() - self._recorded:
+                feedback.write(self._course, gradebook, self.assignment, results[student])
+        return results
+
+    def require_success(self) -> None:
+        if self.failures:
+            student, reason = min(self.failures.items())
+            who = student if len(self.failures) == 1 else f"{len(self.failures)} students"
+            raise LabkitError(
+                f"The work of {who} could not be graded, and no earlier mark was replaced: {reason}"
+            )
+
+    def _save(self, gradebook: Gradebook, student: str, work: MarkedWork) -> None:
+        gradebook.update_or_create_student(student)
+        submission = gradebook.update_or_create_submission(self.assignment, student)
+        folder = self._folder("submitted", student)
+        submission.timestamp = lateness.handed_in(folder) or submission.timestamp
+        for entry in submission.notebooks:
+            scores.save(work.notebooks[entry.name], entry, work.rewritten)
+        digest = work.digest or files.digest_in(folder)
+        gradebook.db.merge(GradedWork(submission_id=submission.id, digest=digest))
+        gradebook.db.commit()
+        marked = self._folder("autograded", student)
+        for name, notebook in work.notebooks.items():
+            text = nbformat.writes(notebook)
+            self._course.write(marked / f"{name}.ipynb", text.encode(errors="replace"))
+        handins.copy_receipt(folder, marked)
 
     def _folder(self, step: str, student: str) -> Path:
-        return self._course.folder(step, student, self.master.name)
-
-    def _mark(self, student: str, idle: SimpleQueue[Grader]) -> dict[str, NotebookNode]:
-        grader, folder = idle.get(), self._folder("submitted", student)
-        try:
-            if not self._in_place:
-                handins.receive(self.hand_ins[student], folder)
-            notebooks = rebuild(self.master, folder)
-            for name, notebook in notebooks.items():
-                marking.mark(notebook, self.master, student, grader, self._earlier(student, name))
-            return notebooks
-        except Exception as error:  # one submission never stops the batch
-            return marking.unmarked(self.master, f"grading failed with {error!r:.200}")
-        finally:
-            idle.put(grader)
+        return self._course.folder(step, student, self.assignment)
 
     def _earlier(self, student: str, name: str) -> NotebookNode | None:
         with suppress(OSError, ValueError):
-            if not self._force:
-                return nbformat.read(self._folder("autograded", student) / f"{name}.ipynb", 4)
+            return nbformat.read(self._folder("autograded", student) / f"{name}.ipynb", 4)
         return None
-
-    def _record(
-        self, gradebook: Gradebook, student: str, notebooks: dict[str, NotebookNode]
-    ) -> Result:
-        hand_in = self.hand_ins[student]
-        remarks = ["Canvas marks it late"] * hand_in.late
-        try:
-            timestamp = self._timestamp(student)
-        except (OSError, ValueError, OverflowError):
-            timestamp = None
-            remarks.append("timestamp.txt is not a time, so there is no late penalty")
-        person = gradebook.update_or_create_student(student)
-        submission = gradebook.update_or_create_submission(
-            self.master.name, student, timestamp=timestamp
-        )
-        entries = {entry.name: entry for entry in submission.notebooks}
-        for name, notebook in notebooks.items():
-            self._write("autograded", student, f"{name}.ipynb", nbformat.writes(notebook))
-            scores.save(notebook, entries[name])
-        standing = scores.standing(gradebook, submission, self._course.config)
-        for name, notebook in notebooks.items():
-            page = feedback.page(notebook, entries[name], standing)
-            self._write("feedback", student, f"{name}.html", page)
-        cells = [cell for nb in notebooks.values() for cell in marking.graded_cells(nb).values()]
-        marks = list(map(marking.mark_of, cells))
-        names = person.last_name, person.first_name
-        return Result(student, standing, marks, *names, hand_in.lms_id.partition(" ")[2], remarks)
-
-    def _timestamp(self, student: str) -> datetime | None:
-        path = self._folder("submitted", student) / "timestamp.txt"
-        return parse_utc(path.read_text()[:100].strip()) if path.is_file() else None
-
-    def _write(self, step: str, student: str, name: str, text: str) -> None:
-        """With the receipt, which nbgrader needs to return feedback through the exchange."""
-        folder = self._folder(step, student)
-        write_whole(folder / name, text.encode(errors="replace"))
-        (folder / name).chmod(0o644)  # the exchange keeps the mode, and the student must read it
-        for receipt in RECEIPT:
-            original = self._folder("submitted", student) / receipt
-            (folder / receipt).unlink(missing_ok=True)
-            with suppress(OSError):
-                shutil.copyfile(original, folder / receipt)

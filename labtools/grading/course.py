@@ -2,13 +2,20 @@
 
 import hashlib
 import logging
+import os
+import re
+import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from copy import deepcopy
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Self
 
 import nbformat
+from filelock import FileLock, Timeout
 from nbformat import NotebookNode
 from nbgrader.api import Gradebook
 from nbgrader.apps.baseapp import NbGrader
@@ -23,7 +30,10 @@ from labengine.errors import LabkitError
 from labkit import paths
 from labkit.classroom.config import configure
 from labkit.study.catalogue import Assignment
+from labkit.study.records import write_whole
+from labtools.grading.schema import ExtraTable
 
+STUDENT_STEPS = ("submitted", "autograded", "feedback")
 LOG = logging.getLogger(__name__)
 LOG.setLevel(logging.ERROR)
 
@@ -47,6 +57,31 @@ class MasterCopy:
         return int.from_bytes(hashlib.sha256(f"{self.salt}/{student}".encode()).digest()[:4])
 
 
+def matching(names: list[str], pattern: str) -> list[str]:
+    return [pattern] if pattern in names else [name for name in names if fnmatchcase(name, pattern)]
+
+
+class _AnyPaths(CourseDirectory):
+    """nbgrader makes a regular expression of a step's folder, without escaping it."""
+
+    def format_path(
+        self, nbgrader_step: str, student_id: str, assignment_id: str, escape: bool = False
+    ) -> str:
+        step = re.escape(nbgrader_step) if escape else nbgrader_step
+        return super().format_path(step, student_id, assignment_id, escape)
+
+
+class _Errors(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__(logging.ERROR)
+        self.last_lines: list[str] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        message = record.getMessage().strip()
+        if not message.startswith("There was an error processing"):
+            self.last_lines.append(message.rpartition("\n")[2])
+
+
 class Course:
     def __init__(self, folders: CourseDirectory, config: Config) -> None:
         self.folders, self.config = folders, config
@@ -63,7 +98,42 @@ class Course:
         return cls(CourseDirectory(config=app.config), app.config)
 
     def gradebook(self) -> Gradebook:
-        return Gradebook(self.folders.db_url, self.folders.course_id)
+        """Opening it makes it private, with every folder of students' work that there is."""
+        gradebook = Gradebook(self.folders.db_url, self.folders.course_id)
+        ExtraTable.metadata.create_all(gradebook.engine)
+        for path in (self._database(), *map(self.step, STUDENT_STEPS), self.root / "grades"):
+            with suppress(OSError):  # not there, or a colleague's
+                os.chmod(
+                    path, path.stat().st_mode & ~(0o007 if self.folders.groupshared else 0o077)
+                )
+        return gradebook
+
+    @property
+    def private_mode(self) -> int:
+        return 0o660 if self.folders.groupshared else 0o600
+
+    def write(self, path: Path, content: bytes) -> None:
+        """A file that holds marks."""
+        write_whole(path, content, self.private_mode)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """One grading at a time. The next waits for its turn."""
+        lock = FileLock(self.root / ".grading.lock", mode=self.private_mode)
+        try:
+            lock.acquire(timeout=0)
+        except Timeout:
+            print("Waiting for another grading of this course to finish.", file=sys.stderr)
+            lock.acquire()
+        try:
+            for step in STUDENT_STEPS:
+                self.step(step).mkdir(0o770, parents=True, exist_ok=True)
+            yield
+        finally:
+            lock.release()
+
+    def _database(self) -> Path:
+        return Path(self.folders.db_url.removeprefix("sqlite:///"))
 
     def step(self, name: str) -> Path:
         """The folder for "source", "release", "submitted", "autograded" or "feedback"."""
@@ -72,10 +142,27 @@ class Course:
     def folder(self, step: str, student: str, assignment: str) -> Path:
         return Path(self.folders.format_path(str(self.step(step)), student, assignment))
 
+    def own_folders(self) -> list[Path]:
+        return [*map(self.step, ("source", "release", *STUDENT_STEPS)), self.root / "grades"]
+
     def secrets(self) -> list[Path]:
         """What a submission must not read."""
-        steps = map(self.step, ("source", "submitted", "autograded", "feedback"))
-        return [*steps, Path(self.folders.db_url.removeprefix("sqlite:///")), paths.home()]
+        return [*map(self.step, ("source", *STUDENT_STEPS)), self._database(), paths.home()]
+
+    def collected(self, assignment: str) -> list[str]:
+        """The students who have a folder for this assignment in submitted/."""
+        everyone = sorted(path.name for path in self.step("submitted").glob("[!.]*"))
+        return [name for name in everyone if self.folder("submitted", name, assignment).is_dir()]
+
+    def selected(self, assignment: str) -> list[str]:
+        """Those of them whom nbgrader's options ask for."""
+        left_out = self.folders.student_id_exclude.split(",")
+        wanted = matching(self.collected(assignment), self.folders.student_id or "*")
+        return [student for student in wanted if student not in left_out]
+
+    def assignments(self) -> list[str]:
+        """Those that anyone has handed in."""
+        return sorted({path.name for path in self.step("submitted").glob("[!.]*/[!.]*/")})
 
     def source(self, name: str) -> Path:
         """The instructor's own assignment of that name, or else the course's."""
@@ -87,6 +174,7 @@ class Course:
     def master(self, name: str) -> MasterCopy:
         """Also enters the assignment, with its current points, in the gradebook."""
         source = self.source(name)
+        self.gradebook().close()  # so that it is private from the start
         functions = {key: e.function for key, e in Assignment(source).exercises.items()}
         with tempfile.TemporaryDirectory() as scratch:
             self._generate(source, scratch)
@@ -103,11 +191,13 @@ class Course:
 
     def _generate(self, source: Path, destination: str) -> None:
         config = deepcopy(self.config)
-        folders = CourseDirectory(config=config)
+        folders = _AnyPaths(config=config)
         folders.root, folders.db_url = self.folders.root, self.folders.db_url
         folders.source_directory, folders.release_directory = str(source.parent), destination
         folders.assignment_id, folders.notebook_id = source.name, "*"
+        (log := logging.Logger(__name__)).addHandler(errors := _Errors())
         try:
-            GenerateAssignment(folders, config=config, log=LOG).start()
+            GenerateAssignment(folders, config=config, log=log).start()
         except NbGraderException as error:
-            raise LabkitError(f"nbgrader could not generate {source.name}. {error}") from None
+            reason = next(iter(errors.last_lines), error)
+            raise LabkitError(f"nbgrader could not generate {source.name}. {reason}") from None

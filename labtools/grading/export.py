@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from nbgrader.api import Gradebook
 from nbgrader.plugins import ExportPlugin
 
-from labtools.grading import scores, sheets
+from labtools.grading import sheets
+from labtools.grading.course import Course
+from labtools.grading.results import Results
 
 COLUMNS = (
     "assignment duedate timestamp student_id last_name first_name email "
@@ -15,30 +18,23 @@ COLUMNS = (
 
 
 class Spreadsheet(ExportPlugin):
-    """Work that is under review, or was never graded, has a blank score rather than a zero."""
+    """Work that is under review or missing has a blank score rather than a zero."""
 
     def export(self, gradebook: Gradebook) -> None:
         destination = Path(self.to or "grades.csv")
         self.log.info("Exporting grades to %s", destination)
-        sheets.write(destination, COLUMNS.split(), self._rows(gradebook))
+        app: Any = self.parent
+        course = Course(app.coursedir, self.config)
+        course.write(destination, sheets.as_csv(COLUMNS.split(), self._rows(course)))
 
-    def _rows(self, gradebook: Gradebook) -> Iterator[list[object]]:
+    def _rows(self, course: Course) -> Iterator[list[object]]:
         assignments, students = (set(map(str, only)) for only in (self.assignment, self.student))
-        people = [
-            [student.id, student.last_name, student.first_name, student.email]
-            for student in gradebook.students
-            if not students or student.id in students
-        ]
-        for assignment in gradebook.assignments:
-            name, due, points = assignment.name, assignment.duedate, assignment.max_score
-            if assignments and name not in assignments:
-                continue
-            graded = {submission.student_id for submission in assignment.submissions}
-            for person in people:
-                if person[0] not in graded:
-                    yield [name, due, None, *person, None, None, None, points, "missing", ""]
+        with course.gradebook() as gradebook:
+            for name, due in [(a.name, a.duedate) for a in gradebook.assignments]:
+                if assignments and name not in assignments:
                     continue
-                submission = gradebook.find_submission(name, person[0])
-                result = scores.standing(gradebook, submission, self.config)
-                marks = [result.raw_score, result.penalty, result.score, result.max_score]
-                yield [name, due, submission.timestamp, *person, *marks, result.status, result.note]
+                for r in Results(course, gradebook, name).everyone().values():
+                    if not students or r.student in students:
+                        person = [r.student, r.last_name, r.first_name, r.email]
+                        marks = [r.raw_score, r.penalty, r.score, r.max_score]
+                        yield [name, due, r.timestamp, *person, *marks, r.status, r.note]

@@ -13,8 +13,11 @@ from nbgrader import utils
 from labengine.judge.verdict import Status, Verdict
 from labkit.views import verdict as view
 from labkit.views.markup import NEUTRAL, callout, paragraphs
+from labtools.grading import answer_code, pages
 from labtools.grading.course import MasterCopy
 from labtools.grading.grader import Grader
+
+OUR_FAILURES = ("Lab failure", "Check failure")
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,22 @@ def mark(
             cell.outputs = [new_output("execute_result", {"text/plain": score, "text/html": html})]
 
 
+def rewritten(notebook: NotebookNode, earlier: NotebookNode) -> set[str]:
+    """The ids of the answers that say something else than they did."""
+
+    def answers(cells: list[NotebookNode]) -> dict[str, str]:
+        found = filter(utils.is_solution, cells)
+        return {c.metadata.nbgrader.grade_id: answer_code.meaning(c.source) for c in found}
+
+    before = answers(earlier.cells)
+    return {name for name, now in answers(notebook.cells).items() if before.get(name, now) != now}
+
+
+def failure_of_ours(notebook: NotebookNode) -> str:
+    marks = map(mark_of, graded_cells(notebook).values())
+    return next((m.note for m in marks if m.share is None and m.note.startswith(OUR_FAILURES)), "")
+
+
 def unmarked(master: MasterCopy, reason: str) -> dict[str, NotebookNode]:
     """The released notebooks, with everything left for review."""
     notebooks = deepcopy(master.notebooks)
@@ -94,17 +113,21 @@ def _judge(
     answer: NotebookNode, name: str, master: MasterCopy, student: str, grader: Grader
 ) -> tuple[float | None, str, str]:
     """The share of the points, the note and the evidence."""
-    doubt, copies = answer.metadata.labkit["doubt"], answer.metadata.labkit["copies"]
-    if copies:
+    found = answer.metadata.labkit
+    if found["copies"]:
         return _for_review("differing copies of the answer")
-    verdict = grader.judge(master, name, answer.source, master.seed(student))
-    if verdict.status is Status.COULD_NOT_JUDGE:
+    for source in filter(None, [answer.source or " ", found["correction"]]):
+        verdict = grader.judge(master, name, source, master.seed(student))
         outcome = verdict.decisive
-        reason = " ".join(f"{outcome.anomaly}. {outcome.story}".split())
-        return None, reason[:400], _evidence(verdict)
-    if doubt and not verdict.passed:
-        return _for_review(doubt)
-    return verdict.score, verdict.decisive.anomaly, _evidence(verdict)
+        if verdict.status is Status.COULD_NOT_JUDGE and outcome.anomaly in OUR_FAILURES:
+            reason = " ".join(f"{outcome.anomaly}. {outcome.story}".split())
+            return None, reason[:400], _evidence(verdict)
+        if verdict.passed:
+            break
+    if found["doubt"] and not verdict.passed:
+        return _for_review(found["doubt"])
+    # Only the name goes in the note, since a story may quote the student.
+    return verdict.score, outcome.anomaly, _evidence(verdict)
 
 
 def _for_review(reason: str) -> tuple[None, str, str]:
@@ -112,7 +135,7 @@ def _for_review(reason: str) -> tuple[None, str, str]:
 
 
 def _evidence(verdict: Verdict) -> str:
-    html = view.as_html(verdict)
+    html = pages.without_local_links(view.as_html(verdict))
     if picture := view.picture(verdict):
         image = f"data:image/svg+xml;base64,{b64encode(picture.svg.encode()).decode()}"
         html += f'<p><img src="{image}" alt="{escape(picture.text)}" style="max-width: 100%"></p>'

@@ -2,51 +2,67 @@
 
 import statistics
 from collections import Counter
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterator, Mapping
 
 from labtools.grading import sheets
-from labtools.grading.batch import Result
+from labtools.grading.results import Result, ResultStatus
 
 COLUMNS = "assignment student last_name first_name lms_id score max_score late_penalty status note"
 COMMONEST = 5
 
 
-def write_table(path: Path, assignment: str, results: Sequence[Result]) -> None:
-    def row(result: Result) -> list[object]:
-        standing = result.standing
-        person = [result.student, result.last_name, result.first_name, result.lms_id]
-        marks = [standing.score, standing.max_score, standing.penalty, standing.status]
-        return [
-            assignment,
-            *person,
-            *marks,
-            "; ".join(filter(None, [standing.note, *result.remarks])),
-        ]
+def table(assignment: str, results: Mapping[str, Result]) -> bytes:
+    def row(r: Result) -> list[object]:
+        person = [r.student, r.last_name, r.first_name, r.lms_id]
+        return [assignment, *person, r.score, r.max_score, r.penalty, r.status, r.note]
 
-    sheets.write(path, COLUMNS.split(), map(row, results))
+    return sheets.as_csv(COLUMNS.split(), map(row, results.values()))
 
 
-def summary(assignment: str, results: Sequence[Result]) -> str:
-    scores = [r.standing.score for r in results if r.standing.score is not None]
-    pending = [result for result in results if result.standing.score is None]
-    lines = [f"{assignment}: {len(scores)} graded, {len(pending)} for review."]
+def summary(assignment: str, results: Mapping[str, Result], **lists: list[str]) -> str:
+    """Each of `lists` follows under its own heading, unless it is empty."""
+    everyone = list(results.values())
+    scores = [result.score for result in everyone if result.score is not None]
+    pending = [result for result in everyone if result.status is ResultStatus.REVIEW]
+    missing = len(everyone) - len(scores) - len(pending)
+    lines = [f"{assignment}: {len(scores)} graded, {len(pending)} for review, {missing} missing."]
     if scores:
         mean, median = statistics.mean(scores), statistics.median(scores)
-        lines[0] += (
-            f" Mean {mean:.2f} and median {median:.2f} of {results[0].standing.max_score:g}."
-        )
-    judged = [mark for result in results for mark in result.marks if mark.share is not None]
-    for name in dict.fromkeys(mark.answer for mark in judged):
-        marks = [mark for mark in judged if mark.answer == name]
-        anomalies = Counter(mark.note for mark in marks if mark.share != 1)
-        lines += ["", f"{name}: {len(marks) - anomalies.total()} of {len(marks)} passed"]
+        lines[0] += f" Mean {mean:.2f} and median {median:.2f} of {everyone[0].max_score:g}."
+    judged = [p for r in everyone for p in r.parts if not (p.needs_review or p.is_by_hand)]
+    for name in dict.fromkeys(part.name for part in judged):
+        parts = [part for part in judged if part.name == name]
+        anomalies = Counter(part.note for part in parts if part.note)
+        lines += ["", f"{name}: {len(parts) - anomalies.total()} of {len(parts)} passed"]
         lines += [f"{count:6}  {anomaly}" for anomaly, count in anomalies.most_common(COMMONEST)]
-    flagged = [r for r in results if r.standing.is_flagged and r.standing.score is not None]
-    for heading, listed in [("For review", pending), ("Manual scores to look at again", flagged)]:
+    lists = {"for_review": [f"{r.student}: {r.note}" for r in pending], **lists}
+    for heading, listed in lists.items():
         if listed:
-            lines += ["", heading, *(f"  {r.student}: {r.standing.note}" for r in listed)]
+            lines += ["", heading.replace("_", " ").capitalize(), *(f"  {x}" for x in listed)]
     return "\n".join(map(printable, lines))
+
+
+def changes(
+    before: Mapping[str, Result], after: Mapping[str, Result], moves: Mapping[str, str]
+) -> Iterator[str]:
+    """A line for each student who had marks, and now has others."""
+    for student, old in before.items():
+        now = moves.get(student, student)
+        if old.parts and (new := after.get(now)):
+            was = {(part.notebook, part.name): part.score for part in old.parts}
+            parts = [
+                f"{part.name} {_change(was[key], part.score)}"
+                for part in new.parts
+                if was.get(key := (part.notebook, part.name), part.score) != part.score
+            ]
+            if parts or old.score != new.score or now != student:
+                who = student if now == student else f"{student}, now {now}"
+                detail = f" ({', '.join(parts)})" if parts else ""
+                yield f"{who}: {_change(old.score, new.score)}{detail}"
+
+
+def _change(old: float | None, new: float | None) -> str:
+    return " -> ".join("review" if score is None else sheets.number(score) for score in (old, new))
 
 
 def printable(line: str) -> str:

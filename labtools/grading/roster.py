@@ -1,29 +1,15 @@
-"""Read a class list as a spreadsheet saves it, and find a student in it."""
+"""Who the students are: entering a class list in the gradebook, and finding a sender in it."""
 
-import csv
-import io
-import json
-import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 
-from labengine.errors import LabkitError
-from labtools.grading.course import Course
-from labtools.grading.files import DAMAGE
+from nbgrader.api import Gradebook, Student
 
-LARGEST_ROSTER = 10_000_000
-HEADINGS = {
-    "id": "username login sisloginid studentid id idnumber",
-    "first_name": "firstname givenname first",
-    "last_name": "lastname surname familyname last",
-    "email": "email emailaddress mail",
-    "lms_user_id": "lmsuserid canvasid",
-}
-"""For each column of the gradebook, the headings that can stand for it, best first."""
+from labtools.grading.origin import Origin
+from labtools.grading.schema import RosterKey
 
-type Table = list[list[str]]
+DETAILS = ("first_name", "last_name", "email", "lms_user_id")
 
 
 def plain(name: str) -> str:
@@ -31,103 +17,103 @@ def plain(name: str) -> str:
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name.casefold())))
 
 
+def _names(student: Student) -> set[str]:
+    first, last = plain(student.first_name or ""), plain(student.last_name or "")
+    return {first + last, last + first} - {""}
+
+
+def is_entered(gradebook: Gradebook, student: Student) -> bool:
+    """Whether someone listed them, unlike a student who is known only from their work."""
+    has_details = any(getattr(student, detail) for detail in DETAILS)
+    return has_details or gradebook.db.get(RosterKey, f"id {student.id}") is not None
+
+
 class Roster:
-    def __init__(self, course: Course) -> None:
-        self._ids: dict[str, set[str]] = defaultdict(set)
-        with course.gradebook() as gradebook:
-            for student in gradebook.students:
-                first, last = plain(student.first_name or ""), plain(student.last_name or "")
-                for key in filter(None, [first + last, last + first]):
-                    self._ids[key].add(student.id)
-                if student.lms_user_id:
-                    self._ids[f"canvas {student.lms_user_id}"].add(student.id)
+    def __init__(self, gradebook: Gradebook) -> None:
+        keys = gradebook.db.query(RosterKey).all()
+        self.is_imported = bool(keys)
+        self._canvas_ids: dict[str, str | None] = {}
+        self._nameless: set[str] = set()
+        self._index: dict[str, set[str]] = defaultdict(set)
+        for student in gradebook.students:
+            if is_entered(gradebook, student):
+                self._add(student)
+        for row in keys:
+            if row.student_id in self:
+                self._index[row.key].add(row.student_id)
 
-    def find(self, name: str, lms_id: str) -> str | None:
-        """The id of the one student who fits."""
-        fitting = self._ids.get(lms_id) or self._ids.get(plain(name), set())
-        return min(fitting) if len(fitting) == 1 else None
+    def _add(self, student: Student) -> None:
+        self._canvas_ids[student.id] = student.lms_user_id
+        keys = [f"name {name}" for name in _names(student)]
+        if not keys:
+            self._nameless.add(student.id)
+        keys += [f"login {login.casefold()}" for login in (student.id, student.email) if login]
+        keys += [f"canvas {student.lms_user_id}"] if student.lms_user_id else []
+        for key in keys:
+            self._index[key].add(student.id)
 
+    def __contains__(self, student: str) -> bool:
+        return student in self._canvas_ids
 
-def enrol(course: Course, students: Iterable[dict[str, str]]) -> None:
-    with course.gradebook() as gradebook:
-        for student in students:
-            details = {column: value or None for column, value in student.items() if column != "id"}
-            gradebook.update_or_create_student(student["id"], **details)
+    def __bool__(self) -> bool:
+        return bool(self._canvas_ids)
 
+    def fitting(self, origin: Origin) -> set[str]:
+        """By the surest sign that finds anyone. A Canvas ID that disagrees is never a match."""
+        if (numbered := self._index.get(origin.lms_id)) or origin.is_anonymous:
+            return numbered or set()
+        named = self._index.get(f"name {plain(origin.name)}", set())
+        same_id = {origin.name} if origin.name in self else set()
+        if origin.lms == "canvas":
+            return {s for s in named or same_id & self._nameless if not self._canvas_ids[s]}
+        if origin.lms == "moodle":
+            return named or same_id
+        return same_id or self._index.get(f"login {origin.name.casefold()}") or named
 
-def read(path: Path, encoding: str | None = None) -> list[dict[str, str]]:
-    if path.stat().st_size > LARGEST_ROSTER:
-        raise LabkitError(f"{path} is over the limit of {LARGEST_ROSTER // 10**6} MB for a roster.")
-    tables = _workbook(path) if path.suffix.lower() == ".xlsx" else _text(path, encoding)
-    # The header is the row with the most known headings, under whichever separator gives most.
-    headers = [(_columns(row), n, table) for table in tables for n, row in enumerate(table[:50])]
-    if not (headers := [header for header in headers if "id" in header[0]]):
-        raise LabkitError(f"{path} needs a column headed id, username or login.")
-    columns, line, table = max(headers, key=lambda header: len(header[0]))
-    return list(_students(path, table, line, columns))
-
-
-def _students(
-    path: Path, table: Table, header: int, columns: dict[str, int]
-) -> Iterator[dict[str, str]]:
-    seen: dict[str, dict[str, str]] = {}
-    width = len(table[header])
-    for line, row in enumerate(table[header + 1 :], start=header + 2):
-        cells = [_tidy(cell) for cell in row] + [""] * width
-        student = {column: cells[index] for column, index in columns.items()}
-        if not any(student.values()) or _columns(row) == columns:
-            continue
-        identity = student["id"]
-        if any(cells[width:]):
-            problem = "has more cells than the header. Put quotes around a name with a separator"
-        elif not re.fullmatch(r"[^./\\][^/\\]{0,99}", identity):
-            problem = f"has the id {identity!r}. An id is the name of the student's folder"
-        elif re.fullmatch(r"\d[.,]\d+E\+\d+", identity):
-            problem = f"has the id {identity}, which the spreadsheet rounded. Format ids as text"
-        elif seen.get(identity, student) != student:
-            problem = f"gives the id {identity!r} to a second student"
-        else:
-            seen[identity] = student
-            continue
-        raise LabkitError(f"Row {line} of {path} {problem}.")
-    yield from seen.values()
+    def match(self, origins: Iterable[Origin]) -> dict[tuple[str, str], str]:
+        """By key, the student of each of an assignment's senders who is certainly one student."""
+        fits = {o.key: (o, min(found)) for o in origins if len(found := self.fitting(o)) == 1}
+        senders = Counter(student for origin, student in fits.values() if origin.lms_id)
+        return {
+            key: student
+            for key, (origin, student) in fits.items()
+            if senders[student] == 1 or not origin.lms_id or origin.lms_id in self._index
+        }
 
 
-def _tidy(cell: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", cell).split())
+def enrol(gradebook: Gradebook, rows: Sequence[dict[str, str]]) -> list[str]:
+    """Returns the earlier ids of those who have a new one, which are no longer on the roster."""
+    known = {student.id: student for student in gradebook.students}
+    keys = {row.key: row for row in gradebook.db.query(RosterKey)}
+    listed: dict[str, Student] = {}
+    for row in rows:
+        student = listed[row["id"]] = known.get(row["id"]) or Student(id=row["id"])
+        for detail in row.keys() & DETAILS:
+            setattr(student, detail, row[detail] or None)
+        gradebook.db.add(student)
+        moodle = [f"moodle {row['participant']}"] if row.get("participant") else []
+        for key in [f"id {student.id}", *moodle]:
+            keys.setdefault(key, RosterKey(key=key)).student_id = student.id
+    gradebook.db.add_all(keys.values())
+    gradebook.db.flush()
+    by_canvas_id = {s.lms_user_id: s for s in listed.values() if s.lms_user_id}
+    by_email = {s.email.casefold(): s for s in listed.values() if s.email}
+    former = []
+    for other in (student for student in known.values() if student.id not in listed):
+        heir = by_canvas_id.get(other.lms_user_id) or by_email.get((other.email or "").casefold())
+        if heir and (not _names(other) or _names(other) & _names(heir)):
+            _supersede(gradebook, other, heir)
+            former.append(other.id)
+        elif other.lms_user_id in by_canvas_id:
+            other.lms_user_id = None
+    gradebook.db.commit()
+    return former
 
 
-def _columns(row: list[str]) -> dict[str, int]:
-    headings = list(map(plain, row))
-    matches = {c: [n for n in names.split() if n in headings] for c, names in HEADINGS.items()}
-    return {column: headings.index(names[0]) for column, names in matches.items() if names}
-
-
-def _text(path: Path, encoding: str | None) -> list[Table]:
-    data = path.read_bytes()
-    try:
-        text = data.decode(encoding or json.detect_encoding(data))
-        return [
-            list(csv.reader(io.StringIO(text, newline=""), delimiter=mark, skipinitialspace=True))
-            for mark in ",;\t|"
-        ]
-    except UnicodeError:
-        raise LabkitError(
-            f"{path} is not in {encoding or 'Unicode'}. Save it as CSV UTF-8 or .xlsx, or name its "
-            "encoding: --encoding cp1252 for Western European, cp1256 for Arabic."
-        ) from None
-    except (LookupError, csv.Error) as error:
-        raise LabkitError(f"{path} can't be read: {error}.") from None
-
-
-def _workbook(path: Path) -> list[Table]:
-    import openpyxl
-
-    try:
-        sheets = openpyxl.load_workbook(path, read_only=True, data_only=True).worksheets
-        return [
-            [["" if value is None else str(value) for value in row] for row in sheet.values]
-            for sheet in sheets
-        ]
-    except (*DAMAGE, LookupError):
-        raise LabkitError(f"{path} is not a workbook, or is damaged.") from None
+def _supersede(gradebook: Gradebook, earlier: Student, heir: Student) -> None:
+    for detail in DETAILS:
+        setattr(heir, detail, getattr(heir, detail) or getattr(earlier, detail))
+        setattr(earlier, detail, None)
+    keys = gradebook.db.query(RosterKey)
+    keys.filter_by(key=f"id {earlier.id}").delete()
+    keys.filter_by(student_id=earlier.id).update({"student_id": heir.id})

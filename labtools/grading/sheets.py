@@ -3,9 +3,6 @@
 import csv
 import io
 from collections.abc import Iterable, Sequence
-from pathlib import Path
-
-from labkit.study.records import write_whole
 
 STARTS_A_FORMULA = ("=", "+", "-", "@")
 
@@ -14,12 +11,12 @@ def number(value: float) -> str:
     return f"{round(value, 4):.10g}"
 
 
-def write(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def as_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
     writer = csv.writer(table := io.StringIO(), quoting=csv.QUOTE_ALL)
     writer.writerows([header, *(list(map(_field, row)) for row in rows)])
     text = table.getvalue()
     # Excel needs the byte-order mark to read names right, and scripts are better off without.
-    write_whole(path, text.encode("ascii" if text.isascii() else "utf-8-sig"))
+    return text.encode("ascii" if text.isascii() else "utf-8-sig")
 
 
 def _field(value: object) -> str:

@@ -118,7 +118,7 @@ def test_an_update_keeps_the_edited_file_and_refreshes_the_others(workspace):
 def test_nbgrader_settings_load_and_name_classes_that_exist(name):
     config = PyFileConfigLoader(name, str(RELEASE)).load_config()
     assert config.CourseDirectory.source_directory == "solutions"
-    assert callable(import_item(config.Autograde.exporter_class))
+    assert callable(import_item(config.GenerateFeedback.exporter_class))
 
 
 def test_hub_settings_load_and_name_a_command_that_runs(tmp_path):

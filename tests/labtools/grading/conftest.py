@@ -5,18 +5,26 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
+import nbformat
 import pytest
+from click.testing import CliRunner
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+from nbgrader.apps.api import NbGraderAPI
 from nbgrader.coursedir import CourseDirectory
 from traitlets.config import Config
 
 from labkit import paths
 from labkit.classroom.config import configure
 from labkit.study.catalogue import Assignment, answered
+from labtools.cli import classroom
 from labtools.grading.course import Course
+from labtools.grading.export import Spreadsheet
 
 ROOT = paths.course()
 
@@ -67,9 +75,10 @@ class Classroom:
         assert done.returncode == status, done.stdout + done.stderr
         return done
 
-    def grade(self, folder, *options, assignment=name):
+    def grade(self, folder, *options, assignment=name, status=0):
         """The rows of the CSV, by student."""
-        self.printed = self.run("labkit", "grade", assignment, folder, "--jobs", 1, *options).stdout
+        command = ["grade", assignment, folder, "--jobs", 1, *options]
+        self.printed = self.run("labkit", *command, status=status).stdout
         return self.table(f"grades/{assignment}.csv", "student")
 
     def table(self, path, key):
@@ -86,6 +95,130 @@ class Classroom:
 
     def feedback(self, student):
         return (self.root / "feedback" / student / self.name / f"{self.name}.html").read_text()
+
+
+SUMS = """
+from labkit.kernel import Anomaly, Exercise
+
+def sum_of(name, expected):
+    exercise = Exercise(name, function=name, hints=["Think."], clock="real")
+
+    @exercise.scenario("of 6")
+    def of_six(run):
+        if run.answer.call(6) != expected:
+            raise Anomaly("Wrong sum", "No.")
+
+    return exercise
+
+double, square = sum_of("double", 12), sum_of("square", 36)
+"""
+
+
+class Sums(Classroom):
+    """Teaches a quick assignment, with exercises of 1 and 2 points, in the test's own process."""
+
+    name = "sums"
+    right = {
+        "double": "# answer: double\ndef double(n):\n    return n + n",
+        "square": "# answer: square\ndef square(n):\n    return n * n",
+    }
+    wrong_square = "# answer: square\ndef square(n):\n    return n"
+
+    def __init__(self, root):
+        self.root = root
+        self.write("solutions/sums/checks.py", SUMS.encode())
+        shutil.copy(ROOT / "nbgrader_config.py", root)
+        cells = [new_markdown_cell("See [the chapter](../../notebooks/sums.ipynb).", id="title")]
+        for points, (name, source) in enumerate(self.right.items(), start=1):
+            marked = source.replace("    return", "    ### BEGIN SOLUTION\n    return")
+            cells += [
+                self.cell(name, f"{marked}\n    ### END SOLUTION", solution=True),
+                self.cell(f"check-{name}", f'check("{name}")', grade=True, points=points),
+            ]
+        self.source = self.write("solutions/sums/sums.ipynb", new_notebook(cells=cells))
+
+    @staticmethod
+    def cell(identity, source, new=new_code_cell, **roles):
+        usual = {"grade": False, "solution": False, "locked": False, "schema_version": 3}
+        return new(
+            source, id=identity, metadata={"nbgrader": usual | roles | {"grade_id": identity}}
+        )
+
+    def edit(self, change):
+        notebook = nbformat.read(self.source, 4)
+        change(notebook.cells)
+        nbformat.write(notebook, self.source)
+
+    def notebook(self, *extra, **answers):
+        sources = [*(self.right | answers).values(), *extra]
+        return {"cells": [{"cell_type": "code", "source": source} for source in sources]}
+
+    def wrong(self):
+        return self.notebook(square=self.wrong_square)
+
+    def zip(self, path, members):
+        with zipfile.ZipFile(self.root / path, "w") as archive:
+            for name, content in members.items():
+                archive.writestr(
+                    name, content if isinstance(content, bytes) else json.dumps(content)
+                )
+        return self.root / path
+
+    def labkit(self, *args):
+        done = CliRunner().invoke(classroom.cli, list(map(str, args)))
+        self.printed = done.output
+        if done.exception:
+            raise done.exception
+
+    def roster(self, *lines):
+        self.labkit("roster", self.write("roster.csv", "\n".join(lines).encode()))
+
+    def grade(self, folder, *options):
+        """Each student's score, or else their status."""
+        self.labkit("grade", self.name, folder, "--jobs", 1, *options)
+        self.rows = self.table("grades/sums.csv", "student")
+        shown = {student: row["score"] or row["status"] for student, row in self.rows.items()}
+        assert self.shown() == shown
+        return shown
+
+    def api(self):
+        course = Course.here()
+        return NbGraderAPI(course.folders, config=course.config)
+
+    def shown(self):
+        """The same, from the export, once Formgrader is seen to agree with it."""
+        api = self.api()
+        Spreadsheet(parent=api).export(None)
+        self.exported = self.table("grades.csv", "student_id")
+        shown = {student: row["score"] or row["status"] for student, row in self.exported.items()}
+        listed = {
+            row["student"]: row["result"] if row["score"] is None else f"{row['score']:g}"
+            for row in api.get_submissions(self.name)
+        }
+        assert listed == {student: mark for student, mark in shown.items() if mark != "missing"}
+        return shown
+
+    def by_hand(self, student, score, cell="check-square"):
+        with self.gradebook() as gradebook:
+            grade = gradebook.find_grade(cell, self.name, self.name, student)
+            grade.manual_score, grade.needs_manual_grade = score, False
+            gradebook.db.commit()
+
+    def set_deadline(self, due="2027-02-01 17:00:00 UTC"):
+        self.configure("c.Penalty.percent_per_day = 10")
+        with self.gradebook() as gradebook:
+            gradebook.update_or_create_assignment(self.name, duedate=due)
+
+
+@pytest.fixture
+def sums(tmp_path, empty_gradebook, monkeypatch):
+    """In a folder whose name means something in a pattern."""
+    room = Sums(tmp_path / "C++ (spring) [a]")
+    shutil.copy(empty_gradebook, room.root)
+    monkeypatch.chdir(room.root)
+    handler = signal.getsignal(signal.SIGTERM)
+    yield room
+    signal.signal(signal.SIGTERM, handler)
 
 
 @pytest.fixture(scope="session")

@@ -85,10 +85,19 @@ def test_an_assignment_goes_from_generate_to_fetched_feedback_in_the_pages(room,
     tab.goto(f"{address}/formgrader/manage_submissions/{room.name}")
     press(tab, "flash")
     expect(tab.locator("td.score")).to_have_text("1 / 3")
+    expect(tab.locator("td.student-name")).to_have_text(me)
 
     with room.gradebook() as gradebook:
         gradebook.update_or_create_student(me, first_name=NAME_AS_CODE, last_name="=1+1")
-        entry = gradebook.find_submission_notebook(room.name, room.name, me).id
+        notebook = gradebook.find_submission_notebook(room.name, room.name, me)
+        entry, notebook.flagged = notebook.id, True
+        gradebook.db.commit()
+    for listing in ("manage_submissions/{0}", "gradebook/{0}/{0}", f"manage_students/{me}"):
+        tab.goto(f"{address}/formgrader/{listing.format(room.name)}")
+        expect(tab.locator("td.score")).to_have_text("review / 3")
+    with room.gradebook() as gradebook:
+        gradebook.find_submission_notebook_by_id(entry).flagged = False
+        gradebook.db.commit()
     with tab.expect_response("**/api/grades?*"):
         tab.goto(f"{address}/formgrader/submissions/{entry}/")
     expect(tab.locator("a.name-shown")).to_have_text(f"=1+1, {NAME_AS_CODE}")
@@ -100,6 +109,8 @@ def test_an_assignment_goes_from_generate_to_fetched_feedback_in_the_pages(room,
         tab.locator("input#check-heartbeat").blur()
     assert tab.evaluate("window.ran") is None
 
+    tab.goto(f"{address}/formgrader/manage_students")
+    expect(tab.locator("td.score")).to_have_text("2.5 / 3")
     tab.goto(f"{address}/formgrader")
     press(tab, "comment")
     press(tab, "envelope")

@@ -61,9 +61,9 @@ def quiz(room):
                 cells = [{"cell_type": "code", "source": answer(options)}, *extra]
                 room.write(f"in/{student}.ipynb", {"cells": cells})
 
-        def grade(self, *options):
+        def grade(self, status=0):
             room.write("judged", b"")
-            self.rows = room.grade("in", *options, assignment="quiz")
+            self.rows = room.grade("in", assignment="quiz", status=status)
             self.judged = dict(map(str.split, (room.root / "judged").read_text().splitlines()))
             return {student: row["score"] for student, row in self.rows.items()}
 
@@ -75,7 +75,7 @@ def quiz(room):
 
 def test_a_regrade_rewrites_automatic_scores_and_keeps_manual_ones(room, quiz):
     quiz.hand_in(s1="ax", s2="xb", s3="fatal", s4="ay")
-    assert quiz.grade() == {"s1": "0.75", "s2": "0.25", "s3": "", "s4": "0.75"}
+    assert quiz.grade(status=2) == {"s1": "0.75", "s2": "0.25", "s3": "", "s4": "0.75"}
     assert "Lab failure" in quiz.rows["s3"]["note"]
     numbers = quiz.judged
     assert len({numbers[chosen] for chosen in ("ax", "xb", "ay")}) == 3
@@ -86,17 +86,23 @@ def test_a_regrade_rewrites_automatic_scores_and_keeps_manual_ones(room, quiz):
             grade.manual_score, grade.needs_manual_grade = 0.5, False
         gradebook.db.commit()
     quiz.hand_in(s4="ab")
-    assert quiz.grade() == {"s1": "0.75", "s2": "0.5", "s3": "0.5", "s4": "1"}
+    assert quiz.grade(status=2) == {"s1": "0.75", "s2": "0.5", "s3": "0.5", "s4": "1"}
     assert set(quiz.judged) == {"ab", "fatal"}
     [earlier] = room.root.glob("submitted/s4/.replaced/*/s4.ipynb")
     assert "'ay'" in earlier.read_text()
 
     (quiz.folder / "checks.py").write_text(CHECKS.replace("weight=3", "weight=1"))
     quiz.edit(lambda cells: cells[4].metadata.nbgrader.update(points=4))
-    assert quiz.grade() == {"s1": "2", "s2": "0.5", "s3": "0.5", "s4": "4"}
+    assert quiz.grade(status=2) == {"s1": "2", "s2": "", "s3": "", "s4": "4"}
     assert quiz.judged["ax"] == numbers["ax"]
     assert "s2: quiz: marked by hand, and flagged" in room.printed
-    assert quiz.rows["s3"]["note"] == "quiz: marked by hand"
+    changed = room.printed.partition("Marks that changed\n")[2].partition("\n\n")[0]
+    assert changed.splitlines() == [
+        "  s1: 0.75 -> 2 (quiz 0.75 -> 2)",
+        "  s2: 0.5 -> review",
+        "  s3: 0.5 -> review",
+        "  s4: 1 -> 4 (quiz 1 -> 4)",
+    ]
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
@@ -125,7 +131,7 @@ def test_an_interrupted_run_resumes_where_it_stopped(room, quiz, ending):
 def test_a_check_that_fails_its_own_solution_gives_no_zeros(quiz):
     (quiz.folder / "checks.py").write_text(CHECKS.replace('!= "a"', '!= "z"'))
     quiz.hand_in(s1="ab")
-    assert quiz.grade() == {"s1": ""}
+    assert quiz.grade(status=2) == {"s1": ""}
     assert "own answer did not pass" in quiz.rows["s1"]["note"]
 
 

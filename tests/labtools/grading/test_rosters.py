@@ -4,7 +4,7 @@ import openpyxl
 import pytest
 
 from labengine.errors import LabkitError
-from labtools.grading import roster
+from labtools.grading import roster_file
 
 ROWS = [
     ["Student ID", "Last name", "First name"],
@@ -22,7 +22,7 @@ def text(separator=",", ending="\n"):
 def read(tmp_path):
     def read(content, encoding=None):
         (tmp_path / "roster.csv").write_bytes(content)
-        return roster.read(tmp_path / "roster.csv", encoding)
+        return roster_file.read(tmp_path / "roster.csv", encoding)
 
     return read
 
@@ -47,7 +47,7 @@ def test_a_workbook_is_a_roster_too(tmp_path):
     for row in [["Spring"], *ROWS[:2], [8, *ROWS[2][1:]]]:
         book.active.append(row)
     book.save(tmp_path / "roster.xlsx")
-    assert roster.read(tmp_path / "roster.xlsx") == STUDENTS
+    assert roster_file.read(tmp_path / "roster.xlsx") == STUDENTS
 
 
 def test_an_older_encoding_is_asked_for_and_never_guessed(read):
@@ -66,8 +66,55 @@ def test_an_older_encoding_is_asked_for_and_never_guessed(read):
         (b"id\n../up\n", "Row 2 .* folder"),
         (b"id\n2.027E+11\n", "Row 2 .* rounded"),
         (b"id,surname\n1,One, Jr.\n", "Row 2 .* more cells"),
+        (b'id,surname\n1,One\n2,"Two\n3,Three\n', "Row 3 .* quote"),
+        (b'id,surname\n1,"One\n2,"Two"\n', "Row 2 .* quote"),
+        (b'id,surname,notes\n1,One,"a\nb"\n2,Two,"c\n3,Three,5"\n', "Row 4 .* quote"),
+        (b'id,surname\n1,"One', "Row 2 .* quote"),
+        (b"id,surname\n1,One\nTotal: 1\n", "Row 3 .* total"),
+        (b"id,surname\n7,One\nTotal,1\n", "Row 3 .* total"),
+        (b"id\ns1\n1 student\n", "Row 3 .* total"),
+        (b"id,Canvas ID\ns1,7\ns2,7\n", "Row 3 .* Canvas ID 7 to a second"),
     ],
 )
 def test_a_roster_that_could_be_misread_is_refused_with_its_row(read, content, message):
     with pytest.raises(LabkitError, match=message):
         read(content)
+
+
+@pytest.mark.parametrize(
+    ("heading", "one", "test"),
+    [
+        ("Student", '"One, Student"', '"Student, Test"'),
+        ("LastName,FirstName", "One,Student", "X,Y"),
+    ],
+)
+def test_canvas_gradebook_gives_logins_and_ids_without_its_extra_rows(read, heading, one, test):
+    gap = "," * heading.count(",")
+    lines = [
+        f"{heading},ID,SIS User ID,SIS Login ID,Section,Week 5 (71)",
+        f"{gap},,,,,Manual Posting",
+        f"    Points Possible{gap},,,,,3.00",
+        f"{one},111,A01,s1,Monday,",
+        f"{one},112,A02,,Monday,",
+        f"{test},999,,{'4c96f' * 8},Monday,",
+    ]
+    names = {"first_name": "Student", "last_name": "One"}
+    assert read("\n".join(lines).encode()) == [
+        {"id": "s1", "lms_user_id": "111", **names},
+        {"id": "A02", "lms_user_id": "112", **names},
+    ]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b'"First name","Last name","Email address",Groups\nStudent,One,s1@example.org,\n',
+        b'"First name",Surname,"ID number","Email address"\nStudent,One,,s1@example.org\n',
+        b'"Full name","Email address"\n"Student One",s1@example.org\n',
+    ],
+)
+def test_without_an_id_the_email_is_the_id(read, content):
+    email = "s1@example.org"
+    assert read(content) == [
+        {"id": email, "email": email, "first_name": "Student", "last_name": "One"}
+    ]

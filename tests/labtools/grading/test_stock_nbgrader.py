@@ -16,6 +16,7 @@ def test_stock_generate_autograde_feedback_and_export_give_the_kernels_scores(ro
     room.write(f"submitted/renamed/{room.name}/timestamp.txt", b"2027-02-02 18:00:00 UTC")
     room.write(f"submitted/truncated/{room.name}/{room.name}.ipynb", whole[:500].encode())
     room.write(f"submitted/wrong/{room.name}/{room.name}.ipynb", room.wrong())
+    room.write(f"submitted/wrong/{room.name}/timestamp.txt", b"2027-02-01 16:00:00 UTC")
     room.write(f"submitted/wrong/{room.name}/checks.py", b"")
     with room.gradebook() as gradebook:
         gradebook.update_or_create_assignment(room.name, duedate="2027-02-01 17:00:00 UTC")

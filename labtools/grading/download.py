@@ -1,0 +1,52 @@
+"""Take in a folder or a download: each file goes to one student, or to nobody for a reason."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from labengine.errors import LabkitError
+from labkit.study import catalogue
+from labtools.grading import handins
+from labtools.grading.course import Course
+from labtools.grading.layout import Folders, HandIn, Layout
+from labtools.grading.owners import Owners
+from labtools.grading.roster import Roster
+
+
+@dataclass(frozen=True)
+class TakenIn:
+    students: list[str]
+    strays: dict[str, str]
+    """Why each of these files is nobody's."""
+    moves: dict[str, str]
+    """For earlier work that is now someone else's, the id that it had and the one that it has."""
+
+
+def take_in(
+    course: Course,
+    assignment: str,
+    where: Path,
+    notebooks: Collection[str] = (),
+    folders: Folders = None,
+) -> TakenIn:
+    where = where.resolve()
+    is_in_place = where == course.step("submitted").resolve()
+    found = [] if is_in_place else handins.listing(course, where)
+    known = (*catalogue.assignments(course.step("source")), *catalogue.packaged())
+    others = {*course.assignments(), *(each.folder.name for each in known)} - {assignment}
+    with course.gradebook() as gradebook:
+        layout = Layout(found, {assignment, *notebooks}, Roster(gradebook), folders)
+        owners = Owners(course, gradebook, assignment)
+        owners.withdraw(layout.sections)
+        arrivals = owners.settle(layout.hand_ins)
+    for student, hand_in in arrivals.items():
+        ours = handins.for_assignment(hand_in.files, assignment, others)
+        folder = course.folder("submitted", student, assignment)
+        handins.receive(HandIn(hand_in.origin, ours), folder, student)
+    if not (students := course.collected(assignment) if is_in_place else list(arrivals)):
+        reasons = "".join(f" Left out {n!r}: {why}." for n, why in [*layout.strays.items()][:3])
+        raise LabkitError(
+            f"{where} holds no submissions of {assignment}.{reasons} Give a folder with a folder "
+            "or a notebook for each student, or a download from Moodle or Canvas."
+        )
+    return TakenIn(students, layout.strays, owners.moves)
