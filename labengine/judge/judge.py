@@ -8,7 +8,8 @@ the verdict is the same on any machine.
 import os
 import secrets
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from pathlib import Path
@@ -19,11 +20,9 @@ from labengine.judge.fork_server import FORK_SERVER
 from labengine.judge.plays import Play, Result, perform
 from labengine.judge.source import plain_source
 from labengine.judge.verdict import Finding, Outcome, Status, Verdict
+from labengine.waiting import Wait
 
 MOST_SHRINKING_PLAYS = 12
-
-type Progress = Callable[[int, int, str], None]
-"""Takes the plays that are done, the plays known so far, and the title of the one awaited."""
 
 
 def choose_seed() -> int:
@@ -43,7 +42,7 @@ def judge(
     *,
     jobs: int = 1,
     shrink: bool = True,
-    progress: Progress | None = None,
+    show_progress: bool = False,
     import_from: Path | None = None,
 ) -> Verdict:
     source = plain_source(source)
@@ -53,7 +52,8 @@ def judge(
         outcome = Outcome("", finding.status, finding.name, finding.story)
         return Verdict(exercise.name, seed, [outcome])
     FORK_SERVER.start()
-    with ThreadPoolExecutor(jobs) as pool:
+    progress = Wait("the check")
+    with progress if show_progress else nullcontext(), ThreadPoolExecutor(jobs) as pool:
         judging = Judging(exercise, source, import_from, pool, jobs, progress)
         try:
             outcomes = judging.outcomes(seed, shrink)
@@ -69,7 +69,7 @@ class Judging:
     import_from: Path | None
     pool: ThreadPoolExecutor
     jobs: int
-    progress: Progress | None
+    progress: Wait
     is_over: bool = False
     plan: list[Play] = field(default_factory=list)
     results: list[Result] = field(default_factory=list)
@@ -140,10 +140,8 @@ class Judging:
         return self.pool.submit(work)
 
     def _await(self, play: Play, future: Future[Result | None]) -> Result | None:
-        while self.progress:
-            self.progress(len(self.results), len(self.plan), play.scenario.title)
-            if wait([future], 0.25).done:
-                break
+        place = f"{min(len(self.results) + 1, len(self.plan))} of {len(self.plan)}"
+        self.progress.what = f"the check: story {place}, {play.scenario.title}"
         return future.result()
 
     def _shrunk(self, failure: Result) -> Result:

@@ -15,7 +15,6 @@ from labkit.study import catalogue
 from labkit.study.progress import remember
 from labkit.views import verdict as view
 from labkit.views.markup import NEUTRAL, callout, paragraphs
-from labkit.views.playing import showing_progress
 
 SOLUTION_MARKER = re.compile(r"^[ \t]*### (BEGIN|END) SOLUTION[ \t]*\n?", re.MULTILINE)
 _hints_given: Counter[str] = Counter()
@@ -34,8 +33,7 @@ def check(name: str) -> None:
     """Judge the answer cell that was run last, and show the evidence. Raises unless it passes."""
     writable_home()
     exercise, source = _exercise(name), _latest_answer(name)
-    with showing_progress(in_notebook=True) as progress:
-        verdict = judge(exercise, source, choose_seed(), jobs=all_cores(), progress=progress)
+    verdict = judge(exercise, source, choose_seed(), jobs=all_cores(), show_progress=True)
     display(
         {"text/html": view.as_html(verdict, _chapters()), "text/plain": view.as_text(verdict)},
         raw=True,

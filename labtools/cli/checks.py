@@ -24,15 +24,12 @@ def check(exercise: str, file: Path, seed: int | None) -> None:
     from labkit.study import catalogue
     from labkit.study.progress import remember
     from labkit.views import verdict as view
-    from labkit.views.playing import showing_progress
 
     writable_home()
     found = catalogue.find(exercise, catalogue.search_path(file.parent)).exercises[exercise]
     seed, beside = choose_seed() if seed is None else seed, file.resolve().parent
-    with showing_progress(in_notebook=False) as progress:
-        verdict = judge(
-            found, file.read_bytes(), seed, jobs=all_cores(), progress=progress, import_from=beside
-        )
+    source = file.read_bytes()
+    verdict = judge(found, source, seed, jobs=all_cores(), show_progress=True, import_from=beside)
     click.echo(view.as_text(verdict))
     if not verdict.passed:
         if picture := view.picture(verdict):

@@ -40,7 +40,7 @@ def scaffold(root: Path, name: str) -> list[Path]:
     files[folder / "checks.py"] = texts.pop("checks.py")
     if not (root / "nbgrader_config.py").exists():
         files[root / "nbgrader_config.py"] = texts["nbgrader_config.py"]
-    answers = {n: text for n, text in texts.items() if n.startswith(("right", "wrong"))}
+    answers = {n: text for n, text in texts.items() if n.startswith(("right", "wrong", "still"))}
     files |= {folder / "answers" / exercise / n: text for n, text in answers.items()}
     for path, text in files.items():
         write_whole(path, text.encode())

@@ -85,14 +85,15 @@ class LabTime:
             self._spun = round(spun + step, 3)
             self._busy_polls = POLLS_BEFORE_A_SPIN - POLLS_A_STEP
 
-    def repeat_if_silent(self, poll: str, receive: Callable[[], Any]) -> Any:
+    def repeat_if_silent(self, queue: str, poll: str, receive: Callable[[], Any]) -> Any:
         """In a scenario's silence, an empty poll is answered as the lab last answered it. That
         makes a day of polling take a moment."""
         versions, began = self._versions, self.now
         seconds, reply = self._empty_polls.get(poll, (math.inf, {}))
-        is_known = began + seconds <= self._silent_until
-        if is_known and not self.wait(lambda: self._versions != versions, seconds):
-            return dict(reply)
+        if began + seconds <= self._silent_until:
+            self.await_queue(queue, versions.get(queue, 0), later(began, seconds))
+            if self._versions == versions:
+                return dict(reply)
         reply = receive()
         if self.now < self._silent_until and "Messages" not in reply and self._versions == versions:
             self._empty_polls[poll] = round(self.now - began, 3), dict(reply)

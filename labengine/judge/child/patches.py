@@ -155,7 +155,8 @@ def _aws_calls(lab: LabTime) -> None:
     def call_unless_silent(client: BaseClient, operation: str, params: Any) -> Any:
         if operation != "ReceiveMessage":
             return call(client, operation, params)
-        return lab.repeat_if_silent(repr(params), partial(call, client, operation, params))
+        queue = str(params.get("QueueUrl")).rpartition("/")[2]
+        return lab.repeat_if_silent(queue, repr(params), partial(call, client, operation, params))
 
     call = BaseClient._make_api_call
     _replace(BaseClient, _make_api_call=call_unless_silent)

@@ -22,6 +22,7 @@ from labengine.judge.verdict import Status
         ("def f():\n    return lab", "Undefined name", "`lab` is not defined"),
         ("def f():\n    pass\nf(sqs)", "Undefined name", "line 3: f(sqs)"),
         ("import json\ndef f():\n    json.loads('')", "Raised JSONDecodeError", "line 3: json"),
+        ("def f():\n    raise OSError(chr(0xD800))", "Raised OSError", "\\ud800"),
         ("def f():\n    return f()", "Raised RecursionError", "line 2"),
         ("def f():\n    while True: pass", "Endless loop", "line 2: while True"),
         ("def f():\n    while True: print('x' * 999)", "Endless loop", "line 2: while True"),

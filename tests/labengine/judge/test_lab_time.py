@@ -20,10 +20,20 @@ WAITS = {
     "asyncio": "asyncio.run(asyncio.sleep(600))",
     "sched": "s = sched.scheduler(); s.enter(600, 1, print); s.run()",
     "spin on the clock": "end = time.time() + 600\n    while time.time() < end: pass",
+    "spin on the date": (
+        "end = datetime.datetime.now() + datetime.timedelta(minutes=10)\n"
+        "    while datetime.datetime.now() < end: pass"
+    ),
+    "another program": "subprocess.run(['sleep', '0.2'], timeout=30); time.sleep(600)",
+    "polling a program": (
+        "p = subprocess.Popen(['sleep', '0.2'])\n"
+        "    while p.poll() is None: time.sleep(1)\n"
+        "    time.sleep(600)"
+    ),
     "spin on thread": "t = threading.Timer(599.5, print); t.start()\n    while t.is_alive(): pass",
 }
 SOURCE = """
-import asyncio, concurrent.futures, datetime, queue, sched, threading, time
+import asyncio, concurrent.futures, datetime, queue, sched, subprocess, threading, time
 def clocks():
     return time.time(), time.monotonic(), time.perf_counter(), datetime.datetime.now().timestamp()
 def f():
@@ -108,3 +118,54 @@ def test_workers_interleave_in_time_order(play):
         scenario,
     )
     assert steps == [(3, "a"), (5, "b"), (6, "a"), (9, "a"), (10, "b"), (15, "b")]
+
+
+def test_a_short_spin_takes_about_as_long_as_it_asks_for(play):
+    source = (
+        "import time\ndef f():\n    end = time.time() + 0.21\n    while time.time() < end: pass"
+    )
+    seen = []
+    play(source, lambda run: seen.extend([run.answer.call(), run.now]))
+    assert 0.21 <= seen[1] <= 0.22
+
+
+@pytest.mark.parametrize("clock", ["lab", "real"])
+def test_an_async_answer_is_awaited(play, clock):
+    source = "import asyncio\nasync def f():\n    await asyncio.sleep(0.01)\n    return 7"
+    seen = []
+    play(source, lambda run: seen.append(run.answer.call()), clock=clock)
+    assert seen == [7]
+
+
+POLLER = """
+import time
+def f(sqs, url):
+    began, polls = time.time(), 0
+    while "Messages" not in sqs.receive_message(QueueUrl=url, WaitTimeSeconds=20):
+        polls += 1
+    return polls, time.time() - began
+"""
+
+
+def test_a_day_of_silence_has_every_poll_in_it_and_costs_few_calls(play):
+    def scenario(run):
+        url = make_queue(sqs := run.client("sqs"), "quiet")
+        job = run.answer.start(sqs, url)
+        run.silence()
+        run.sleep(5)
+        fill(sqs, url, ["late"])
+        assert job.result() == [4320, pytest.approx(86_405)]
+        assert run.answer.calls.total() < 10
+
+    assert play(POLLER, scenario).status is Status.PASSED
+
+
+def test_a_message_that_falls_due_in_a_silence_is_seen_at_once(play):
+    def scenario(run):
+        url = make_queue(sqs := run.client("sqs"), "quiet")
+        sqs.send_message(QueueUrl=url, MessageBody="late", DelaySeconds=510)
+        job = run.answer.start(sqs, url)
+        run.silence()
+        assert job.result() == [25, pytest.approx(510)]
+
+    assert play(POLLER, scenario).status is Status.PASSED

@@ -89,3 +89,14 @@ def test_the_check_command_exits_by_verdict(tmp_path, run_labkit, name, source, 
     (tmp_path / "mine.py").write_text(source, newline="")
     done = run_labkit("check", name, "mine.py", "--seed", 5, cwd=tmp_path)
     assert done.returncode == code and said in done.stdout + done.stderr
+
+
+def test_an_answer_and_a_check_can_each_import_a_neighbour(tmp_path, run_labkit):
+    checks = "import numbers_to_try\n" + CHECKS.replace(
+        "run.random.randint(3, 99)", "numbers_to_try.N"
+    )
+    (write(tmp_path, checks=checks).folder / "numbers_to_try.py").write_text("N = 21")
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine" / "tools.py").write_text("def twice(n): return {21: 42}[n]")
+    (tmp_path / "mine" / "answer.py").write_text("from tools import twice as double")
+    assert run_labkit("check", "double", "mine/answer.py", cwd=tmp_path).stdout.startswith("Passed")
