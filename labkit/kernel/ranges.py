@@ -44,6 +44,7 @@ def text(
         (f"{like} قهوة ☕ 🥐", "Customers write in many scripts, at up to four bytes a character."),
         (f"{like} Tea", "Two texts can differ only in the case of a letter."),
         (f"{like} tea", "Two texts can differ only in the case of a letter."),
+        (f"{like} with a long note".ljust(900, "."), "A text can run to many lines of a page."),
         ("0", nothing),
         ("null", nothing),
         ('{"Type": "Notification", "Message": "x"}', "A text can look like SNS's own JSON."),
