@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 from urllib.parse import unquote
 
@@ -31,7 +31,7 @@ CURRENT: ContextVar["Call | None"] = ContextVar("call", default=None)
 _INTERCEPTORS: dict[tuple[str, str], list[Interceptor]] = defaultdict(list)
 
 
-@dataclass
+@dataclass(slots=True)
 class Call:
     context: Any
     service: str
@@ -74,9 +74,16 @@ def intercept(service: str = "", *operations: str) -> Callable[[Interceptor], In
     def register(interceptor: Interceptor) -> Interceptor:
         for operation in operations or [""]:
             _INTERCEPTORS[service, operation].append(interceptor)
+        _chain.cache_clear()
         return interceptor
 
     return register
+
+
+@cache
+def _chain(service: str, operation: str) -> list[Interceptor]:
+    keys = [("", ""), (service, ""), (service, operation)]
+    return [interceptor for key in keys for interceptor in _INTERCEPTORS[key]]
 
 
 def intercepted(handler: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
@@ -86,9 +93,7 @@ def intercepted(handler: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]
         call = _describe(context, params or {})
         if call is None:
             return handler(context, params)
-        keys = [("", ""), (call.service, ""), (call.service, call.operation)]
-        chain = [interceptor for key in keys for interceptor in _INTERCEPTORS[key]]
-
+        chain = _chain(call.service, call.operation)
         call_token, account_token = CURRENT.set(call), accounts.CURRENT.set(call.account)
         try:
             return _step(handler, call, chain, 0, call.params)

@@ -10,8 +10,9 @@ from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from rolo.gateway.wsgi import WsgiGateway
+from werkzeug.wsgi import ClosingIterator
 
-from labengine.cloud import control, direct, guard, refusals
+from labengine.cloud import after_reply, control, direct, guard, refusals
 from labengine.cloud.connection import Connection
 from labengine.cloud.seal import LOOPBACK
 
@@ -23,6 +24,8 @@ def serve(gateway: Any, port: int) -> None:
     aws = WsgiGateway(gateway)
 
     def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        if after_reply.waiting:
+            after_reply.finish()
         if refusal := guard.refusal(environ, port):
             return refusals.reply(environ, start_response, refusal)
         if environ["PATH_INFO"].startswith(guard.CONTROL):
@@ -32,8 +35,9 @@ def serve(gateway: Any, port: int) -> None:
         def start(status: str, headers: list[tuple[str, str]], _: Any = None) -> Any:
             return start_response(status, [*headers, *extra.items()])
 
-        reply = direct.answer(environ, start)
-        return aws(environ, start) if reply is None else reply
+        if (reply := direct.answer(environ, start)) is None:
+            reply = aws(environ, start)
+        return ClosingIterator(reply, after_reply.finish) if after_reply.waiting else reply
 
     _allow_many_connections()
     with socket.create_server((LOOPBACK, port), backlog=4096) as listener:

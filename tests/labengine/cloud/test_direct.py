@@ -131,3 +131,23 @@ def test_hundreds_of_long_polls_hold_up_nobody_and_each_gets_one_message():
         replies = [link.makefile("rb").read().partition(b"\r\n\r\n")[2] for link in links]
     bodies = [int(json.loads(reply)["Messages"][0]["Body"]) for reply in replies]
     assert sorted(bodies) == list(range(len(links)))
+
+
+def test_whoever_looks_after_a_publish_finds_every_copy(sns):
+    """The copies are delivered after the reply has gone, here to another account's queue."""
+    with Account("stopped") as other:
+        theirs, topic = other.client("sqs"), sns.create_topic(Name="orders")["TopicArn"]
+        url = make_queue(theirs, "copies", Policy=OPEN)
+        sns.set_topic_attributes(
+            TopicArn=topic,
+            AttributeName="Policy",
+            AttributeValue=json.dumps(
+                {"Statement": OPEN["Statement"] | {"Action": "sns:Subscribe"}}
+            ),
+        )
+        arn = attribute(theirs, url, "QueueArn")
+        other.client("sns").subscribe(TopicArn=topic, Protocol="sqs", Endpoint=arn)
+        entries = [{"Id": str(n), "Message": "latte"} for n in range(10)]
+        for round_ in range(1, 21):
+            sns.publish_batch(TopicArn=topic, PublishBatchRequestEntries=entries)
+            assert attribute(theirs, url, "ApproximateNumberOfMessages") == str(10 * round_)

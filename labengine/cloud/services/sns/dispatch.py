@@ -1,7 +1,8 @@
 """Trace what is published, and make each delivery something that a skip waits for.
 
-A queue or an inbox gets its copy before Publish returns: that is several times faster than
-LocalStack's thread pool and HTTP client, and puts a timeline in the same order on every run.
+A queue or an inbox gets its copy before the lab takes another request: that is several times
+faster than LocalStack's thread pool and HTTP client, and puts a timeline in the same order on
+every run.
 """
 
 import json
@@ -13,7 +14,7 @@ from localstack.services.sns import publisher
 from localstack.services.sns.publisher import PublishDispatcher, SqsTopicPublisher
 from localstack.utils.patch import patch
 
-from labengine.cloud import accounts, calls
+from labengine.cloud import accounts, after_reply, calls
 from labengine.cloud.services.sns import note, note_for
 
 AT_ONCE = {"sqs", "email", "email-json", "sms", "application"}
@@ -24,8 +25,18 @@ def publish(original: Any, self: Any, context: Any, topic_arn: str) -> None:
     call = calls.CURRENT.get()
     *_, account_id, name = topic_arn.split(":")
     context.message.trace_header = context.request_headers.get("X-Amzn-Trace-Id")
-    note("published", account_id, call.actor if call else "AWS", name, context.message)
-    original(self, context, topic_arn)
+
+    def fan_out() -> None:
+        note("published", account_id, call.actor if call else "AWS", name, context.message)
+        original(self, context, topic_arn)
+
+    # A FIFO topic delivers under its lock, and a scripted fault must follow the deliveries.
+    if call and not (
+        call.context.is_internal_call or name.endswith(".fifo") or call.account.faults
+    ):
+        after_reply.leave(call.account, fan_out)
+    else:
+        fan_out()
 
 
 @patch(PublishDispatcher.publish_batch_to_topic, pass_target=False)

@@ -9,6 +9,8 @@ from localstack.services.sqs import models, provider, utils
 from localstack.services.sqs.models import SqsQueue
 from localstack.utils.patch import patch
 
+from labengine.cloud.ids import new_id
+
 
 def copy_for_receiver(message: dict[str, Any]) -> dict[str, Any]:
     """A receive changes only the top two levels of its copy, and a deep copy is slow."""
@@ -16,6 +18,7 @@ def copy_for_receiver(message: dict[str, Any]) -> dict[str, Any]:
 
 
 models.copy = SimpleNamespace(deepcopy=copy_for_receiver)
+utils.long_uid = new_id
 utils.parse_arn = lru_cache(maxsize=256)(utils.parse_arn)
 provider.parse_queue_url = lru_cache(maxsize=256)(provider.parse_queue_url)
 
