@@ -44,7 +44,7 @@ def run_chapter(orders: int) -> tuple[float, float, float]:
 
 def measure() -> Iterator[Row]:
     each = []
-    for orders, time_target, memory_target in [(5_000, "", ""), (50_000, "90 s", "500 MB")]:
+    for orders, time_target, memory_target in [(5_000, "", ""), (50_000, "40 s", "500 MB")]:
         whole, hour, peak = run_chapter(orders)
         each.append(hour / orders)
         yield Row(f"{orders:,} orders, the whole chapter", f"{whole:.1f} s", time_target)

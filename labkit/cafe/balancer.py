@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from labengine.errors import LabError
 from labengine.processes.group import ServerGroup
+from labengine.waiting import waiting_for
 from labkit.cafe.exchange import Address, Reply, send
 from labkit.servers import haproxy
 
@@ -35,7 +36,8 @@ class Balancer:
         return list(self.states())
 
     def send(self, path: str, body: bytes = b"", **fields: object) -> Reply:
-        return send(self.port, path, body, **fields)
+        with waiting_for(f"{self.name} to reply"):
+            return send(self.port, path, body, **fields)
 
     def states(self) -> dict[str, str]:
         """For each target: "healthy", "unhealthy", "draining" or "unused"."""
@@ -67,10 +69,11 @@ class Balancer:
 
     def _poll(self, ready: Callable[[], bool], what: str) -> None:
         deadline = time.monotonic() + PATIENCE
-        while not ready():
-            if time.monotonic() > deadline:
-                raise LabError(f"{self.name} did not {what} within {PATIENCE} s.")
-            time.sleep(0.02)
+        with waiting_for(f"{self.name} to {what}"):
+            while not ready():
+                if time.monotonic() > deadline:
+                    raise LabError(f"{self.name} did not {what} within {PATIENCE} s.")
+                time.sleep(0.02)
 
     def _rows(self) -> list[dict[str, str]]:
         return list(csv.DictReader(self._admin("show stat pool 4 -1").splitlines()))

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Self
 
+from labengine.waiting import waiting_for
 from labkit.cafe.exchange import Reply
 
 
@@ -32,10 +33,11 @@ class Crowd:
     def wait(self, count: int) -> list[Reply]:
         """The replies to the next `count` requests, all of them sent after this call."""
         since = time.perf_counter()
-        while len(fresh := [reply for reply in self.replies if reply.asked > since]) < count:
-            if self._closing.is_set() or any(customer.done() for customer in self._customers):
-                raise RuntimeError("The crowd has stopped sending requests.")
-            time.sleep(0.01)
+        with waiting_for(f"{count} requests to go by"):
+            while len(fresh := [reply for reply in self.replies if reply.asked > since]) < count:
+                if self._closing.is_set() or any(customer.done() for customer in self._customers):
+                    raise RuntimeError("The crowd has stopped sending requests.")
+                time.sleep(0.01)
         return fresh[:count]
 
     def note(self, text: str) -> None:

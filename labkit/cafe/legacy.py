@@ -11,6 +11,7 @@ from typing import Any
 import stomp
 
 from labengine.errors import LabError
+from labengine.waiting import waiting_for
 from labkit.servers import java
 from labkit.servers.activemq import JARS, ActiveMQ
 
@@ -82,7 +83,8 @@ class Clerk(stomp.ConnectionListener):
 def waiting(broker: ActiveMQ, queue: str, *, until: int | None = None) -> list[str]:
     """The bodies in a queue, without taking any. `until` first waits for there to be so many."""
     deadline = time.monotonic() + PATIENCE
-    with closing(Clerk(broker)) as clerk:
+    what = f"{queue} on {broker.name} to " + ("be read" if until is None else f"hold {until}")
+    with waiting_for(what), closing(Clerk(broker)) as clerk:
         while until not in (None, len(frames := clerk.browse(queue))):
             if time.monotonic() > deadline:
                 raise LabError(f"{queue} on {broker.name} holds {len(frames)}, not {until}.")

@@ -10,9 +10,13 @@ from dataclasses import asdict, dataclass, field, replace
 
 from labengine.processes import Launch, Recipe, Server, listening
 from labengine.processes.group import ServerGroup
+from labengine.waiting import waiting_for
 from labkit.cafe.balancer import Balancer
 from labkit.cafe.exchange import Address, Reply, send
 from labkit.cafe.standins import ROLES, Settings
+
+ORDER_SECONDS = 0.05
+"""How long an app server takes over an order."""
 
 
 @dataclass(repr=False)
@@ -35,14 +39,17 @@ class Program:
         return list(self.settings.calls)
 
     def send(self, path: str, body: bytes = b"", **fields: object) -> Reply:
-        return send(self.port, path, body, **fields)
+        with waiting_for(f"{self.name} to reply"):
+            return send(self.port, path, body, **fields)
 
     def kill(self) -> None:
         self.fleet.kill(self.name)
 
     def start(self, version: int | None = None) -> None:
         self.settings = replace(self.settings, version=version or self.settings.version)
-        recipe = Recipe(self.name, ["http"], self._launch, lambda s: listening(s.ports["http"]))
+        recipe = Recipe(
+            self.name, ["http"], self._launch, lambda s: listening(s.ports["http"]), title=self.name
+        )
         self.port = self.fleet.start(recipe).ports["http"]
 
     def _launch(self, server: Server) -> Launch:
@@ -53,7 +60,8 @@ class Program:
 class Cafe:
     """Starting a name a second time replaces what ran under it."""
 
-    def __init__(self) -> None:
+    def __init__(self, order_seconds: float = ORDER_SECONDS) -> None:
+        self._order_seconds = order_seconds
         self.fleet = ServerGroup()
         self.folder = self.fleet.folder
         self.parts: dict[str, Program | Balancer] = {}
@@ -63,7 +71,9 @@ class Cafe:
     ) -> Program:
         """The name says what it is: a role, as in "database", or a copy, as in "app-2"."""
         ports = {callee.name: callee.port for callee in calls}
-        settings = Settings(_checked(name), str(self.folder), ports, version, size)
+        settings = Settings(
+            _checked(name), str(self.folder), ports, version, size, self._order_seconds
+        )
         if settings.role not in ROLES:
             raise ValueError(f"A program's name starts with one of: {', '.join(ROLES)}.")
         if settings.role in ("app", "payments") and len(calls) != 1:
@@ -102,11 +112,11 @@ class Cafe:
 _open: list[Cafe] = []
 
 
-def open_cafe() -> Cafe:
+def open_cafe(order_seconds: float = ORDER_SECONDS) -> Cafe:
     """An empty café for a notebook. The one that this kernel opened before is closed."""
     while _open:
         _open.pop().close()
-    _open.append(Cafe())
+    _open.append(Cafe(order_seconds))
     return _open[0]
 
 

@@ -11,6 +11,7 @@ from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, OffsetSpec, To
 from kafka.coordinator.consumer import ConsumerCoordinator
 
 from labengine.errors import LabError
+from labengine.waiting import waiting_for
 
 PATIENCE = 60
 
@@ -75,7 +76,7 @@ def settle(admin: KafkaAdminClient, group: str, consumers: Sequence[KafkaConsume
     and each knows its partitions. What they read meanwhile is dropped.
     """
     deadline = time.monotonic() + PATIENCE
-    with ThreadPoolExecutor(len(consumers)) as pool:
+    with waiting_for(f"the group {group} to settle"), ThreadPoolExecutor(len(consumers)) as pool:
         while time.monotonic() < deadline:
             list(pool.map(lambda consumer: consumer.poll(200), consumers))
             described = admin.describe_groups([group])[group]

@@ -10,7 +10,7 @@ class Transcoder:
         self._program = cafe.start("transcoder")
 
     def film(self) -> bytes:
-        """Four seconds of a moving test pattern, as a 720p MP4."""
+        """Two seconds of a moving test pattern, as a 720p MP4."""
         return self._ask("/film")
 
     def transcode(self, video: bytes) -> bytes:

@@ -72,6 +72,10 @@ class ActiveMQ(Broker):
     def address(self, protocol: str) -> tuple[str, int]:
         return "127.0.0.1", self.server.ports[protocol]
 
+    def start(self) -> None:
+        super().start()
+        java.archive_classes(JARS, self.server.folder)
+
     def configure(self, xml: str) -> None:
         """Restart with this XML inside the `<broker>` element, keeping the data."""
         self.extra = xml
@@ -82,4 +86,4 @@ class ActiveMQ(Broker):
         settings = SETTINGS.format(name=self.name, extra=self.extra, **server.ports)
         (server.folder / "login").write_text(f"{self.user}:{server.secret}")
         (server.folder / "activemq.xml").write_text(settings)
-        return java.command(JARS, Path(__file__).with_name("RunBroker.java"))
+        return java.broker_command(JARS, Path(__file__).with_name("RunBroker.java"))

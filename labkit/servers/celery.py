@@ -9,6 +9,13 @@ from labengine.processes.registry import Server
 from labkit.servers.broker import Broker
 
 OPTIONS = "--concurrency 2 --loglevel info --without-mingle --without-gossip --without-heartbeat"
+# The `celery` command, looking for dead job processes ten times a second and not every five.
+CELERY = """
+from celery.__main__ import main
+from celery.concurrency.asynpool import AsynPool
+AsynPool.timers = property(lambda pool: {pool.maintain_pool: 0.1})
+main()
+"""
 
 
 class CeleryWorker(Broker):
@@ -31,4 +38,4 @@ class CeleryWorker(Broker):
 
     def prepare(self, server: Server, data: Path) -> list[str | Path]:
         (server.folder / "tasks.py").write_text(self._source, encoding="utf-8")
-        return [sys.executable, "-u", "-m", "celery", "--app", "tasks", "worker", *OPTIONS.split()]
+        return [sys.executable, "-u", "-c", CELERY, "--app", "tasks", "worker", *OPTIONS.split()]

@@ -1,5 +1,6 @@
 """The recipe for Apache Kafka: one process that is both broker and KRaft controller."""
 
+import shutil
 from pathlib import Path
 
 from labengine.processes.registry import Server
@@ -16,7 +17,6 @@ listeners=PLAINTEXT://127.0.0.1:{kafka},CONTROLLER://127.0.0.1:{controller}
 controller.listener.names=CONTROLLER
 controller.quorum.voters=1@127.0.0.1:{controller}
 log.dirs=data
-auto.create.topics.enable=false
 
 # One small broker.
 offsets.topic.num.partitions=1
@@ -32,7 +32,7 @@ num.io.threads=2
 # Not 0: kafka-python 3.0 would deal out partitions before it has learnt of them, and a poll that
 # times out during the second deal leaves the consumer with none for good. This makes that
 # rare in a learner's own code; `streams.with_whole_joins` rules it out in checks.
-group.initial.rebalance.delay.ms=600
+group.initial.rebalance.delay.ms=150
 
 # Timers short enough to watch.
 group.min.session.timeout.ms=500
@@ -59,11 +59,21 @@ class Kafka(Broker):
         """For a client's `bootstrap_servers`."""
         return f"127.0.0.1:{self.port}"
 
+    def start(self) -> None:
+        super().start()
+        java.archive_classes(JARS, self.server.folder)
+
     def prepare(self, server: Server, data: Path) -> list[str | Path]:
         settings = server.folder / "server.properties"
         settings.write_text(SETTINGS.format_map(server.ports))
         if not (data / "meta.properties").exists():
             storage = ("kafka.tools.StorageTool", "format", "-t", CLUSTER_ID, "-c", settings)
-            java.run(JARS, *storage, folder=server.folder)
+            empty = java.once(
+                JARS,
+                "data",
+                lambda made: java.run(JARS, *storage, folder=made.parent),
+                "Kafka to format its storage, once",
+            )
+            shutil.copytree(empty, data, dirs_exist_ok=True)
         announce = "-Dorg.slf4j.simpleLogger.log.kafka.server.KafkaRaftServer=info"
-        return java.command(JARS, announce, "kafka.Kafka", settings)
+        return java.broker_command(JARS, announce, "kafka.Kafka", settings)

@@ -24,6 +24,7 @@ class Settings:
     """The port of each program that it depends on, by name."""
     version: int
     size: int
+    order_seconds: float
 
     @property
     def role(self) -> str:

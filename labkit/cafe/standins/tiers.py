@@ -8,8 +8,6 @@ from labkit.cafe.exchange import Handler, Request, Response, send
 from labkit.cafe.standins import Settings
 from labkit.cafe.standins.store import Store
 
-ORDER_SECONDS = 0.05
-
 
 def web(settings: Settings) -> Handler:
     """Gives each order to the next address on its list, dead or alive."""
@@ -32,7 +30,7 @@ def app(settings: Settings) -> Handler:
     def handle(request: Request) -> Response:
         if request.path != "/health":
             with room:
-                time.sleep(ORDER_SECONDS)
+                time.sleep(settings.order_seconds)
         return _pass_on(request, title, database, port)
 
     return handle

@@ -11,7 +11,7 @@ import imageio_ffmpeg
 from labkit.cafe.exchange import Handler, Request, Response
 from labkit.cafe.standins import Settings
 
-FILM = "-f lavfi -i testsrc2=size=1280x720:rate=25:duration=4 -preset ultrafast"
+FILM = "-f lavfi -i testsrc2=size=1280x720:rate=25:duration=2 -preset ultrafast -qp 12"
 FOR_PHONES = "-vf scale=-2:480 -preset fast"
 AS_MP4 = "-c:v libx264 -pix_fmt yuv420p -movflags frag_keyframe+empty_moov -f mp4 pipe:1"
 

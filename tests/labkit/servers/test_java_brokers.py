@@ -108,3 +108,8 @@ def test_a_mended_consumer_finishes_a_rebalance_that_outlasts_its_poll(kafka, mo
             consumer.poll(1)
             time.sleep(0.2)  # any join that the poll left unfinished ends unseen
         assert consumer.assignment() == set(topic.partitions)
+
+
+def test_a_producer_that_names_a_new_topic_gets_one(kafka):
+    with KafkaProducer(bootstrap_servers=kafka.address) as producer:
+        assert producer.send("never-created", b"latte").get(60).offset == 0
