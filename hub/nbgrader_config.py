@@ -4,4 +4,4 @@ from labkit.classroom.config import configure
 
 c = configure(get_config())  # noqa: F821
 c.Exchange.root = "/srv/exchange"
-c.Exchange.path_includes_course = True  # as deep as exercises/, so that links to chapters work
+c.Exchange.path_includes_course = True  # so an instructor can fetch, to try an assignment

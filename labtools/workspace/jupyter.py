@@ -22,49 +22,11 @@ from labengine import processes
 from labengine.errors import LabError
 from labkit import paths
 from labkit.study.location import STATE
-from labkit.study.records import write_whole
+from labtools.workspace import settings
 from labtools.workspace.workspace import Workspace, course_files
 
 PATIENCE = 180
-INSTRUCTORS_TOOLS = ("formgrader", "assignment_list", "course_list", "validate_assignment")
-SETTINGS = {
-    # Named in full, so that a kernel which the user has registered can't take its place.
-    "kernels/python3/kernel.json": {
-        "argv": [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"],
-        "display_name": "Python 3",
-        "language": "python",
-    },
-    "config/jupyter_server_config.json": {
-        "ServerApp": {
-            "ip": "127.0.0.1",
-            "open_browser": False,
-            "allow_root": True,
-            "answer_yes": True,
-            "jpserver_extensions": {
-                "jupyter_lsp": False,
-                "notebook": False,
-                **{f"nbgrader.server_extensions.{name}": False for name in INSTRUCTORS_TOOLS},
-            },
-        },
-        "LabApp": {
-            "news_url": None,
-            "check_for_updates_class": "jupyterlab.NeverCheckForUpdate",
-            "extension_manager": "readonly",
-        },
-    },
-    "config/labconfig/page_config.json": {
-        "buildCheck": False,
-        "disabledExtensions": {
-            "@jupyter/nbgrader": True,
-            "@jupyterlab/apputils-extension:announcements": True,
-        },
-    },
-    "config/labconfig/default_setting_overrides.json": {
-        "@jupyterlab/docmanager-extension:plugin": {
-            "defaultViewers": {"markdown": "Markdown Preview"}
-        }
-    },
-}
+ON_THIS_MACHINE = {"ip": "127.0.0.1", "open_browser": False, "allow_root": True, "answer_yes": True}
 
 
 @dataclass(frozen=True)
@@ -104,8 +66,7 @@ class Jupyter:
 def running(workspace: Workspace) -> Iterator[Jupyter]:
     """On leaving, JupyterLab and its kernels are gone, and so is any server only they used."""
     folder = _folder()
-    for name, settings in SETTINGS.items():
-        write_whole(folder / name, json.dumps(settings).encode())
+    settings.write(folder, ServerApp=ON_THIS_MACHINE)
     environment = {
         **os.environ,
         "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")]),
@@ -133,12 +94,13 @@ def running(workspace: Workspace) -> Iterator[Jupyter]:
         processes.release()
 
 
-def trust(files: Iterable[Path]) -> None:
+def trust(files: Iterable[Path], data: Path | None = None) -> None:
     """Sign the course's notebooks, so that JupyterLab shows their saved pictures in full."""
     import nbformat
     from nbformat.sign import NotebookNotary
 
-    notary = NotebookNotary(data_dir=str(_folder()))
+    (data := data or _folder()).mkdir(parents=True, exist_ok=True)
+    notary = NotebookNotary(data_dir=str(data))
     for path in files:
         if path.suffix == ".ipynb":
             notary.sign(nbformat.read(path, 4))

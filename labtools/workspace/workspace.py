@@ -67,13 +67,17 @@ class Workspace:
         path, content, backup = self.root / name, course_files()[name].read_bytes(), None
         with self.manifest.editing() as copied:
             if path.exists() and path.read_bytes() != content:
-                (self.root / "backups").mkdir(exist_ok=True)
-                stamp = time.strftime("%Y-%m-%d-%H%M%S-")
-                backup = Path(tempfile.mkdtemp(prefix=stamp, dir=self.root / "backups"), path.name)
+                backup = self.new_backup() / path.name
                 write_whole(backup, path.read_bytes())
             write_whole(path, content)
             copied[name] = _describe(name, content)
         return path, backup
+
+    def new_backup(self) -> Path:
+        """An empty folder, named for the time."""
+        (self.root / "backups").mkdir(exist_ok=True)
+        stamp = time.strftime("%Y-%m-%d-%H%M%S-")
+        return Path(tempfile.mkdtemp(prefix=stamp, dir=self.root / "backups"))
 
     def _holds(self, name: str) -> bool:
         path = (self.root / name).resolve()
