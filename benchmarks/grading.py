@@ -121,4 +121,4 @@ def measure(sizes: Sequence[int] = (200, 2000), stock_size: int = 6) -> Iterator
         f"Stock `nbgrader autograde` with real sleeps, {stock_size} submissions",
         f"{stock:.1f} s each",
     )
-    yield Row("`labkit grade` beside it", f"{each:.2f} s each, {stock / each:.1f}x", "10x")
+    yield Row("`labkit grade` beside it", f"{each:.2f} s each, {stock / each:.1f}x", "30x")

@@ -3,6 +3,7 @@
 import os
 import pickle
 import re
+import select
 import signal
 import socket
 import struct
@@ -94,6 +95,8 @@ class Child:
         self._reader = threading.Thread(target=self._read_output, args=[output], daemon=True)
         self._reader.start()
         self.channel = Connection(ours.detach())
+        self.readable = select.poll()
+        self.readable.register(self.channel, select.POLLIN)
         self._spec: ProcessSpec | None = spec
 
     def send(self, message: protocol.Message) -> None:

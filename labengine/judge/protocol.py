@@ -70,7 +70,7 @@ class RealWait(Message):
     what: str
 
 
-class Moment(Message):
+class Moment(msgspec.Struct, array_like=True):
     """The answer is just before or after a call."""
 
     number: int
@@ -79,6 +79,10 @@ class Moment(Message):
     name: str
     side: str
     time: float
+
+
+class Moments(Message):
+    moments: list[Moment]
 
 
 class Paused(Message):
@@ -101,8 +105,10 @@ class Idle(Message):
     polls: dict[str, int]
     """For each queue that it is polling, the oldest version that a poll has seen."""
     messages: list[Report]
+    moments: list[Moment]
+    """Those that have not been sent yet."""
 
 
 encode = msgspec.msgpack.encode
 to_answer = msgspec.msgpack.Decoder(Request | Turn).decode
-from_answer = msgspec.msgpack.Decoder(Report | Moment | Idle).decode
+from_answer = msgspec.msgpack.Decoder(Report | Moments | Idle).decode

@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 
 from labengine.accounts.account import Account
+from labengine.judge import threads
 from labengine.judge.scheduler import Cancelled, Ready, Scheduler, later, never
 from labengine.judge.verdict import CouldNotJudge
 
@@ -22,7 +23,7 @@ class Runner(ABC):
         self.silent_until = 0.0
         self._wall_seconds = wall_seconds
         self._started = time.monotonic()
-        self._threads: list[threading.Thread] = []
+        self._tasks: list[threads.Ended] = []
         self._over = threading.Event()
         self._error: Exception | None = None
 
@@ -65,9 +66,7 @@ class Runner(ABC):
                 self.finish(error)
             self.notify()
 
-        thread = threading.Thread(target=self._add_task(guarded), daemon=True)
-        thread.start()
-        self._threads.append(thread)  # only now can `close`, on another thread, join it
+        self._tasks.append(threads.start(self._add_task(guarded)))
 
     def finish(self, error: Exception | None = None) -> None:
         if not self._over.is_set():
@@ -99,8 +98,8 @@ class Runner(ABC):
         self.finish()
         self.notify()
         deadline = time.monotonic() + 2
-        for thread in list(self._threads):
-            thread.join(max(0, deadline - time.monotonic()))
+        for ended in list(self._tasks):
+            ended(max(0, deadline - time.monotonic()))
 
 
 class LabTimeRunner(Runner):

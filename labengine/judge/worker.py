@@ -169,11 +169,11 @@ class Worker:
 
     def _receive(self, patience: float) -> protocol.Message:
         """The next message, while holding the process to its limits."""
-        limits, channel = self.spec.limits, self._child.channel
+        channel = self._child.channel
         while True:
             since, cpu_before = time.monotonic(), None
             try:
-                while not self.killed and not channel.poll(0.05):
+                while not self.killed and not self._child.readable.poll(50):
                     cpu = self._child.cpu_seconds()
                     cpu_before = cpu if cpu_before is None else cpu_before
                     self._check_limits(cpu, cpu - cpu_before, time.monotonic() - since > patience)
@@ -182,18 +182,24 @@ class Worker:
                 message = protocol.from_answer(channel.recv_bytes(serialization.LARGEST_MESSAGE))
             except (EOFError, OSError, ValueError, msgspec.MsgspecError):
                 raise Cancelled if self.killed else self._crash() from None
-            if not isinstance(message, protocol.Moment):
+            if isinstance(message, protocol.Moments | protocol.Idle):
+                self._count(message.moments)
+            if not isinstance(message, protocol.Moments):
                 return message
-            self.on_moment(message)
-            if (message.kind, message.side) == ("aws", "before"):
-                self.calls[message.name] += 1
-            if self.calls.total() > limits.calls:
-                operation, count = self.calls.most_common(1)[0]
-                raise Anomaly(
-                    "Too many calls",
-                    f"Your answer made over {limits.calls:,} calls to AWS, {count:,} of them "
-                    f"{operation}, and was stopped. Look for a loop that never ends or waits.",
-                )
+
+    def _count(self, moments: list[protocol.Moment]) -> None:
+        most = self.spec.limits.calls
+        for moment in moments:
+            self.on_moment(moment)
+            if (moment.kind, moment.side) == ("aws", "before"):
+                self.calls[moment.name] += 1
+        if self.calls.total() > most:
+            [(operation, _)] = self.calls.most_common(1)
+            raise Anomaly(
+                "Too many calls",
+                f"Your answer made over {most:,} calls to AWS, most often {operation}, and was "
+                "stopped. Look for a loop that never ends or waits.",
+            )
 
     def _check_limits(self, cpu: float, spun: float, silent: bool) -> None:
         limits = self.spec.limits

@@ -139,7 +139,7 @@ class Answer:
 
     def _reach(self, kind: str, name: str, side: str) -> None:
         moment = protocol.Moment(next(self._moments), kind, name, side, self.time.now)
-        self._send(moment)
+        self.time.note(moment)
         if moment.number == self._pause_at:
             self._ask(lambda call: protocol.Paused(call, moment))
 

@@ -4,6 +4,7 @@ import math
 import sys
 from _thread import allocate_lock, start_new_thread
 from collections.abc import Callable
+from time import monotonic as real_clock
 from time import sleep as real_sleep
 from typing import Any
 
@@ -29,6 +30,8 @@ class LabTime:
         self.scheduler, self.epoch = Scheduler(), epoch
         self._send, self._patch = send, patch
         self._outbox: list[protocol.Report] = []
+        self._moments: list[protocol.Moment] = []
+        self._last_sent = 0.0
         self._lab_now = 0.0
         self._versions: dict[str, int] = {}
         self._polls: list[tuple[str, int]] = []
@@ -57,6 +60,16 @@ class LabTime:
     def post(self, message: protocol.Report) -> None:
         self._outbox.append(message)
         self._must_report = True
+
+    def note(self, moment: protocol.Moment) -> None:
+        """Moments go with the end of the turn, or sooner if it is long, as a sign of life."""
+        self._moments.append(moment)
+        if real_clock() - self._last_sent > 0.05:
+            self._send(protocol.Moments(self._unsent_moments()))
+
+    def _unsent_moments(self) -> list[protocol.Moment]:
+        moments, self._moments, self._last_sent = self._moments, [], real_clock()
+        return moments
 
     def wait(self, ready: Ready, seconds: float | None = None) -> bool:
         """The one primitive that every wait in the answer comes down to."""
@@ -134,7 +147,7 @@ class LabTime:
             target = self.scheduler.now
         outbox, self._outbox = self._outbox, []
         polls = dict(sorted(self._polls, reverse=True))
-        self._send(protocol.Idle(self.scheduler.now, target, polls, outbox))
+        self._send(protocol.Idle(self.scheduler.now, target, polls, outbox, self._unsent_moments()))
 
     def _park(self, ready: Ready, deadline: float) -> None:
         self._busy_polls, self._spun = 0, 0.0

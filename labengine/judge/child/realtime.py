@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from labengine.judge import protocol
 from labengine.judge.scheduler import Ready
 
 
@@ -19,6 +20,9 @@ class RealTime:
 
     def install(self) -> None:
         pass
+
+    def note(self, moment: protocol.Moment) -> None:
+        self.post(protocol.Moments([moment]))
 
     def add_task(self, work: Callable[[], None]) -> Callable[[], None]:
         return work
