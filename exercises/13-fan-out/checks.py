@@ -1,15 +1,18 @@
 """Scenarios for chapter 13."""
 
 import json
-from collections import Counter
+from itertools import cycle, islice
 
-from labkit.cafe.queues import attribute, make_queue
-from labkit.kernel import Anomaly, Exercise, Run
+from labkit.cafe.queues import attribute
+from labkit.cafe.topics import subscribed_queue
+from labkit.kernel import Anomaly, Arrivals, Exercise, Limits, Run, ranges, rules, show
 from labkit.lab import Account
 
 fan_out = Exercise(
     "fan-out",
     function="build_fanout",
+    lesson="13-fan-out#The plan",
+    limits=Limits(calls=3000),
     hints=[
         "Each queue needs three things: to exist, to let the topic send to it, and to be "
         "subscribed. Subscriptions and policies name a queue by its ARN, not its URL.",
@@ -20,89 +23,59 @@ fan_out = Exercise(
     ],
 )
 
-SERVICES = ["thumbnail", "mobile", "web", "print", "archive", "menu-board", "moderation"]
 
-
-def build(run: Run, count: int) -> tuple[str, dict[str, str]]:
-    """Have the answer build a fan-out. Returns the topic, and each queue's URL by name."""
+def fan(run: Run, names: list[str], bodies: list[str], topic_name: str = "") -> tuple[str, dict]:
+    """Have the answer build a fan-out, and publish. Returns the topic, and the URLs by name."""
     sns, sqs = run.client("sns"), run.client("sqs")
-    topic = sns.create_topic(Name=f"uploads-{run.random.randint(2, 99)}")["TopicArn"]
-    names = run.random.sample(SERVICES, count)
+    topic = sns.create_topic(Name=topic_name or f"uploads-{run.random.randint(2, 99)}")["TopicArn"]
     returned = run.answer.call(sns, sqs, topic, names)
-    urls = {url.rpartition("/")[2]: url for url in sqs.list_queues().get("QueueUrls", [])}
-    for name in names:
-        if name not in urls:
-            raise Anomaly("Queue missing", f"There is no queue named `{name}`.")
-    wanted = {name: urls[name] for name in names}
-    if returned != wanted:
-        story = f"Return each queue's URL by its name. You returned `{repr(returned)[:150]}`."
-        raise Anomaly("Wrong result", story)
-    return topic, wanted
-
-
-def each_gets_everything(run: Run, count: int, messages: int) -> None:
-    topic, urls = build(run, count)
-    first = run.random.randint(1, 90)
-    bodies = [json.dumps({"photo": first}), f"photo {first + 1}"][:messages]
-    sns = run.client("sns")
+    made = {url.rpartition("/")[2]: url for url in sqs.list_queues().get("QueueUrls", [])}
+    for name in (name for name in names if name not in made):
+        raise Anomaly("Queue missing", f"There is no queue named `{name}`.")
+    urls = {name: made[name] for name in names}
+    rules.returns(returned, urls, f"For the names {show(names)}")
     for body in bodies:
         sns.publish(TopicArn=topic, Message=body)
-        run.sleep(2)
-    for name, url in urls.items():
-        held = [message.body for message in run.lab.peek(url)]
-        if any('"TopicArn"' in body for body in held):
-            story = f"`{name}` got `{bodies[0]}` wrapped in SNS's JSON: `{held[0][:23]} …`."
-            raise Anomaly("Still in its envelope", story)
-        for body in Counter(bodies) - Counter(held):
-            if run.events("denied", on=url):
-                raise Anomaly(
-                    "Delivery refused",
-                    f"`{body}` was published without an error. SNS tried to deliver it to "
-                    f"`{name}`, but that queue's policy does not let this topic send.",
-                )
-            if run.events("undelivered", on=url):
-                story = f"SNS could not deliver `{body}` to `{name}`. May it use that queue's key?"
-                raise Anomaly("Delivery refused", story)
-            story = f"`{body}` was published, and SNS sent nothing to `{name}`. Is it subscribed?"
-            raise Anomaly("Never delivered", story)
-        for body in Counter(held) - Counter(bodies):
-            raise Anomaly("Extra message", f"`{name}` holds `{body[:60]}`, once too often.")
+    for url in urls.values():
+        advice = {"Never delivered": "Is that queue subscribed, and to everything?"}
+        Arrivals(run, url, bodies, advice=advice).expect(rules.exactly_once)
+    return topic, urls
 
 
-@fan_out.scenario("three queues each get a photo")
+@fan_out.scenario("three queues each get a photo, and other topics try to send")
 def three_queues(run: Run) -> None:
-    each_gets_everything(run, 3, messages=1)
-
-
-@fan_out.scenario("more queues, and more photos")
-def more_queues(run: Run) -> None:
-    each_gets_everything(run, run.random.randint(4, 6), messages=2)
-
-
-@fan_out.scenario("other topics try to send")
-def other_topics(run: Run) -> None:
-    topic, urls = build(run, 2)
-    name, sqs = topic.rpartition(":")[2], run.client("sqs")
-    stranger = run.cleanup.enter_context(Account("stopped"))
-    rivals = [
-        ("another topic of yours", run.client("sns", "another team"), f"{name}-test"),
-        ("a stranger's topic of the same name", stranger.client("sns", "a stranger"), name),
-    ]
-    for whose, sns, rival_name in rivals:
-        rival = sns.create_topic(Name=rival_name)["TopicArn"]
+    names = run.random.sample(["thumbnail", "mobile", "web", "print", "archive", "menu-board"], 3)
+    topic, urls = fan(run, names, [f"photo {run.random.randint(2, 99)}"])
+    name, sqs, ours = topic.rpartition(":")[2], run.client("sqs"), run.client("sns", "another team")
+    stranger = run.cleanup.enter_context(Account("stopped")).client("sns", "a stranger")
+    for sns, other in [(ours, f"{name}-test"), (ours, name.upper()), (stranger, name)]:
+        rival = sns.create_topic(Name=other)["TopicArn"]
         for url in urls.values():
             sns.subscribe(TopicArn=rival, Protocol="sqs", Endpoint=attribute(sqs, url, "QueueArn"))
         sns.publish(TopicArn=rival, Message="junk")
-        run.sleep(2)
-        for queue, url in urls.items():
-            if any(message.label == "junk" for message in run.lab.peek(url)):
-                story = f"`junk` was published to {whose}, and the policy of `{queue}` let it in."
-                raise Anomaly("Open to other topics", story)
+        for queue in (q for q in names if any(held.label == "junk" for held in run.lab.peek(q))):
+            story = f"The topic is `{name}`. `junk` was published to `{other}` in "
+            story += f"{'your' if sns is ours else 'another'} account, and `{queue}` let it in."
+            raise Anomaly("Open to strangers", story, "junk")
+
+
+NAMES = ranges.several(ranges.names("web", inside=["fifo"]))
+
+
+@fan_out.scenario("any names, and any messages", names=NAMES, bodies=ranges.several(ranges.text()))
+def any_names(run: Run, names: list[str], bodies: list[str]) -> None:
+    fan(run, names, bodies, ranges.padded("uploads_", 256))
+
+
+@fan_out.scenario("any number of queues", count=ranges.counts(most=101, page=100))
+def any_number(run: Run, count: int) -> None:
+    fan(run, [f"screen-{n}" for n in range(count)], ["photo 1"])
 
 
 s3_event_keys = Exercise(
     "s3-event-keys",
     function="uploaded_keys",
+    lesson="13-fan-out#What arrives",
     hints=[
         "Work from the outside in: the envelope if there is one, then the list of records if there "
         "is one, then each record's key.",
@@ -114,92 +87,45 @@ s3_event_keys = Exercise(
     ],
 )
 
+KEYS = (
+    ranges.text("photo", words=["TestEvent Message Records Type Notification TopicArn.png"])
+    .plus("café+crème 50%20off&a=b.png", "A file's name can hold `+` and `%` of its own.")
+    .plus(ranges.padded("menu/", 1024), "A key can have 1,024 bytes.")
+    .plus("menu/", "A folder made in the console is an empty object whose key ends in a slash.")
+)
 
-def real_events(run: Run, keys: list[str], copy: str = "", large: str = "") -> dict[str, list[str]]:
-    """Upload to a real bucket, then copy the first object to `copy` and upload `large` in parts.
 
-    Returns the bodies that arrive in each form, test event first.
-    """
+def real_events(run: Run, keys: list[str]) -> dict[str, list[str]]:
+    """Upload to a real bucket. Returns the bodies that arrive in each form, test event first."""
     s3, sns, sqs = (run.client(service) for service in ("s3", "sns", "sqs"))
-    anyone = {"Statement": {"Effect": "Allow", "Principal": "*", "Action": "*", "Resource": "*"}}
-    topic = sns.create_topic(Name="uploads", Attributes={"Policy": json.dumps(anyone)})["TopicArn"]
-    urls = {form: make_queue(sqs, form, Policy=anyone) for form in ("raw", "enveloped")}
-    for form, url in urls.items():
-        raw = {"RawMessageDelivery": str(form == "raw").lower()}
-        arn = attribute(sqs, url, "QueueArn")
-        sns.subscribe(TopicArn=topic, Protocol="sqs", Endpoint=arn, Attributes=raw)
-    bucket = f"photos-{run.lab.account_id}"
-    s3.create_bucket(Bucket=bucket)
-    rules = {"TopicConfigurations": [{"TopicArn": topic, "Events": ["s3:ObjectCreated:*"]}]}
-    s3.put_bucket_notification_configuration(Bucket=bucket, NotificationConfiguration=rules)
+    allow = {"Effect": "Allow", "Principal": "*", "Action": "sns:Publish", "Resource": "*"}
+    settings = {"Policy": json.dumps({"Statement": allow})}
+    topic = sns.create_topic(Name="uploads", Attributes=settings)["TopicArn"]
+    subscribed_queue(sns, sqs, topic, "raw", RawMessageDelivery="true")
+    subscribed_queue(sns, sqs, topic, "enveloped")
+    s3.create_bucket(Bucket=(bucket := f"photos-{run.lab.account_id}"))
+    notify = {"TopicConfigurations": [{"TopicArn": topic, "Events": ["s3:ObjectCreated:*"]}]}
+    s3.put_bucket_notification_configuration(Bucket=bucket, NotificationConfiguration=notify)
     for key in keys:
-        s3.put_object(Bucket=bucket, Key=key, Body=b"a photo")
-    if copy:
-        s3.copy_object(Bucket=bucket, Key=copy, CopySource={"Bucket": bucket, "Key": keys[0]})
-    if large:
-        upload = {"Bucket": bucket, "Key": large}
-        upload["UploadId"] = s3.create_multipart_upload(**upload)["UploadId"]
-        tag = s3.upload_part(**upload, PartNumber=1, Body=b"a large photo")["ETag"]
-        parts = {"Parts": [{"PartNumber": 1, "ETag": tag}]}
-        s3.complete_multipart_upload(**upload, MultipartUpload=parts)
-    return {form: [held.body for held in run.lab.peek(url)] for form, url in urls.items()}
+        s3.put_object(Bucket=bucket, Key=key, Body=b"" if key.endswith("/") else b"a photo")
+    return {form: [held.body for held in run.lab.peek(form)] for form in ("raw", "enveloped")}
 
 
-def expect(run: Run, body: str, keys: list[str], what: str, about: str) -> None:
-    returned = run.answer.call(body)
-    if returned != keys:
-        story = f"For {what}, the keys are `{keys!r}`. You returned `{repr(returned)[:200]}`."
-        same_count = isinstance(returned, list) and len(returned) == len(keys)
-        raise Anomaly("Wrong key" if same_count else "Wrong number of keys", story, about)
+@s3_event_keys.scenario("uploads with any key, and S3's test event", keys=ranges.several(KEYS))
+def any_key(run: Run, keys: list[str]) -> None:
+    for form, (test, *uploads) in real_events(run, keys).items():
+        for key, body in zip(keys, uploads, strict=True):
+            rules.returns(run.answer.call(body), [key], f"For the {form} event of one upload")
+        rules.returns(run.answer.call(test), [], f"For the {form} test event")
 
 
-def each_upload(run: Run, keys: list[str]) -> None:
-    for form, bodies in real_events(run, keys).items():
-        for key, body in zip(keys, bodies[1:], strict=True):
-            expect(run, body, [key], f"the {form} event of one upload", key)
-
-
-@s3_event_keys.scenario("an upload, with and without the envelope")
-def plain_upload(run: Run) -> None:
-    each_upload(run, [f"latte-{run.random.randint(2, 99)}.jpg"])
-
-
-@s3_event_keys.scenario("S3's test event")
-def test_event(run: Run) -> None:
-    for form, bodies in real_events(run, []).items():
-        expect(run, bodies[0], [], f"the {form} test event", "S3 test event")
-
-
-@s3_event_keys.scenario("keys as people type them")
-def awkward_keys(run: Run) -> None:
-    n = run.random.randint(2, 99)
-    each_upload(
-        run,
-        [
-            f"flat white {n}.jpg",
-            f"menu/café+crème {n}.png",
-            f"{n}%20off.png",
-            f'{n}" pizza.jpg',
-            "TestEvent Message Records Type Notification TopicArn.png",
-        ],
-    )
-
-
-@s3_event_keys.scenario("objects that are copied, or uploaded in parts")
-def created_otherwise(run: Run) -> None:
-    copy, large = (f"{name}-{run.random.randint(2, 99)}.jpg" for name in ("favourite", "poster"))
-    for form, bodies in real_events(run, ["latte.jpg"], copy, large).items():
-        expect(run, bodies[-2], [copy], f"the {form} `ObjectCreated:Copy` event", copy)
-        what = f"the {form} `ObjectCreated:CompleteMultipartUpload` event"
-        expect(run, bodies[-1], [large], what, large)
-
-
-@s3_event_keys.scenario("several records in one event")
-def several_records(run: Run) -> None:
-    keys = [f"{drink}-{run.random.randint(2, 99)}.jpg" for drink in ("mocha", "chai", "tea")]
-    keys.append(keys[0])
-    bodies = real_events(run, keys)
-    event = json.dumps({"Records": [json.loads(b)["Records"][0] for b in bodies["raw"][1:]]})
-    envelope = json.dumps(json.loads(bodies["enveloped"][1]) | {"Message": event})
-    for body in (event, envelope):
-        expect(run, body, keys, "an event with four records", keys[1])
+@s3_event_keys.scenario("any number of records in one event", count=ranges.counts(least=1))
+def any_records(run: Run, count: int) -> None:
+    keys = [f"{drink}-{run.random.randint(2, 99)}.jpg" for drink in ("mocha", "chai")]
+    bodies, ways = real_events(run, keys), ["CompleteMultipartUpload", "Copy", "Post", "Put"]
+    records = [json.loads(body)["Records"][0] for body in bodies["raw"][1:]]
+    pairs = islice(zip(cycle(records), cycle(ways)), count)
+    event = json.dumps({"Records": [r | {"eventName": f"ObjectCreated:{way}"} for r, way in pairs]})
+    what = f"For an event of {count:,} `ObjectCreated` record(s), by {', '.join(ways[:count])}"
+    for body in (event, json.dumps(json.loads(bodies["enveloped"][1]) | {"Message": event})):
+        rules.returns(run.answer.call(body), list(islice(cycle(keys), count)), what)

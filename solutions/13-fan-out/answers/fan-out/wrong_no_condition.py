@@ -1,4 +1,4 @@
-# anomaly: Open to other topics
+# anomaly: Open to strangers
 import json
 
 

@@ -1,4 +1,4 @@
-# anomaly: Wrong key
+# anomaly: Wrong result
 import json
 import urllib.parse
 

@@ -1,4 +1,4 @@
-# anomaly: Wrong number of keys
+# anomaly: Wrong result
 import json
 from urllib.parse import unquote_plus
 
