@@ -1,15 +1,16 @@
 """Scenarios for chapter 14."""
 
 import json
-from typing import Any
+from itertools import combinations
 
-from labkit.cafe.queues import delete, make_queue, receive
+from labkit.cafe.queues import make_queue, receive
 from labkit.cafe.topics import admit_topic, subscribed_queue
-from labkit.kernel import Anomaly, Exercise, Run
+from labkit.kernel import Anomaly, Arrivals, Exercise, Run, ranges, rules, show
 
 filter_orders = Exercise(
     "filter-orders",
     function="filter_orders",
+    lesson="14-filters-and-fifo-topics#What a filter can say",
     hints=[
         "The orders have no attributes. Where does a filter look, unless you tell it otherwise?",
         "Set each subscription's `FilterPolicyScope` first, and then its `FilterPolicy`. The "
@@ -19,66 +20,51 @@ filter_orders = Exercise(
     ],
 )
 
-Order = dict[str, Any]
 
-
-def stations_for(order: Order, limit: int) -> set[str]:
-    suspect = order["total"] >= limit and order["payment"]["method"] == "cash"
-    return {"bar" if order["kind"] == "drink" else "kitchen"} | ({"review"} if suspect else set())
+def opened(body: str) -> dict:
+    document = json.loads(body)
+    return json.loads(document["Message"]) if "TopicArn" in document else document
 
 
 def sort_orders(run: Run, limit: int, cases: list[tuple[str, float, str]]) -> None:
     """Have the answer set the filters, then publish an order for each kind, total and method."""
     sns, sqs = run.client("sns", "the till"), run.client("sqs")
     topic = sns.create_topic(Name="orders")["TopicArn"]
-    made = {name: subscribed_queue(sns, sqs, topic, name) for name in ("bar", "kitchen", "review")}
+    wanted = {"bar": [], "kitchen": [], "review": []}
+    made = {name: subscribed_queue(sns, sqs, topic, name) for name in wanted}
     run.answer.call(sns, {name: arn for name, (_, arn) in made.items()}, limit)
-    run.sleep(15 * 60)
-
-    orders = {}
     for number, (kind, total, method) in enumerate(cases, run.random.randint(2, 80)):
         order = {"order": number, "kind": kind, "total": total, "payment": {"method": method}}
         sns.publish(TopicArn=topic, Message=json.dumps(order))
-        orders[f"order {number}"] = order
-    held = {
-        name: [message.label for message in run.lab.peek(url)] for name, (url, _) in made.items()
-    }
-
-    for label, order in orders.items():
-        story = f"The limit is {limit}, and the till published `{json.dumps(order)}`."
-        for name, labels in held.items():
-            wanted = name in stations_for(order, limit)
-            if wanted and label not in labels:
-                clue = "" if any(held.values()) else " No queue got any order at all."
-                raise Anomaly("Order missed", f"{story} It never reached `{name}`.{clue}", label)
-            if label in labels and not wanted:
-                raise Anomaly("Unwanted order", f"{story} It should not reach `{name}`.", label)
+        wanted["bar" if kind == "drink" else "kitchen"].append(order)
+        if total >= limit and method == "cash":
+            wanted["review"].append(order)
+    clue = f"The limit is {limit}." if run.events("sent") else "No queue got any order at all."
+    advice = dict.fromkeys(["Never delivered", "Unexpected message"], clue)
+    for name, (url, _) in made.items():
+        Arrivals(run, url, wanted[name], parse=opened, advice=advice).expect(rules.exactly_once)
 
 
-@filter_orders.scenario("an ordinary morning")
-def ordinary_morning(run: Run) -> None:
-    limit = run.random.randint(30, 60)
-    cases = [("drink", 3.5, "card"), ("food", 8, "card"), ("cake", limit + 12.5, "cash")]
-    sort_orders(run, limit, cases)
+@filter_orders.scenario("orders around any limit", limit=ranges.integers(0, 10**9, usual=(30, 200)))
+def any_limit(run: Run, limit: int) -> None:
+    cases = [("drink", limit, "cash"), ("food", max(limit - 0.01, 0), "cash"), ("food", 0, "cash")]
+    cases += [("drink", limit, "card"), ("cake", limit, "voucher"), ("food", 10**9, "cash")]
+    sort_orders(run, limit, [*cases, ("cake", min(limit + 0.01, 10**9), "cash")])
 
 
-@filter_orders.scenario("orders near the limit")
-def near_the_limit(run: Run) -> None:
-    limit = run.random.randint(70, 200)
-    cases = [("drink", limit, "cash"), ("food", limit - 0.01, "cash"), ("food", 4, "cash")]
-    cases += [("drink", limit + 5, "card"), ("cake", limit, "voucher"), ("food", 9000, "cash")]
-    sort_orders(run, limit, cases)
+LOOKALIKES = ("{}", "{}s", "no {}", "{} ", "{0} or {0}")
+WORDS = [form.format(word) for word in ("drink", "Drink", "cash", "Cash") for form in LOOKALIKES]
 
 
-@filter_orders.scenario("the menu grows")
-def new_kinds(run: Run) -> None:
-    kinds = [f"special-{run.random.randint(100, 999)}", "drinking-chocolate-cake", "Drink", "drink"]
-    sort_orders(run, 50, [(kind, 6, "card") for kind in kinds] + [(kinds[0], 75, "cash")])
+@filter_orders.scenario("a new menu", words=ranges.several(ranges.text("pie", words=WORDS)))
+def new_words(run: Run, words: list[str]) -> None:
+    sort_orders(run, 50, [case for w in words for case in [(w, 75, "cash"), ("food", 75, w)]])
 
 
 ordered_fan_out = Exercise(
     "ordered-fan-out",
     function="connect_tills",
+    lesson="14-filters-and-fifo-topics#When order matters",
     hints=[
         "Two of the rules are about the topic and its subscriptions. For the rest, ask what must "
         "stay in order, and what makes two publishes the same change.",
@@ -89,135 +75,101 @@ ordered_fan_out = Exercise(
     ],
 )
 
-TILLS = ["front.fifo", "back.fifo", "terrace.fifo"]
-ITEMS = ["latte", "lemonade", "mocha", "muffin", "bagel", "brownie"]
 DAY = 86_400
+
+
+def words(change: dict) -> str:
+    return f"change {show(change['id'])} ({show(change['item'])} at {change['price']})"
 
 
 class Shop:
     """Some tills' queues, which the answer has connected to its topic."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, tills: int = 2) -> None:
         self.run, self.sns, self.sqs = run, run.client("sns"), run.client("sqs", "the till")
         self.topic = f"arn:aws:sns:{run.lab.region}:{run.lab.account_id}:prices.fifo"
-        names = TILLS[: run.random.randint(2, 3)]
-        self.tills = {name: make_queue(self.sqs, name, FifoQueue=True) for name in names}
-        self.changes: list[dict[str, Any]] = []
-        arns = [admit_topic(self.sqs, url, self.topic) for url in self.tills.values()]
-        said = run.answer.call(self.sns, arns)
-        topics = [topic["TopicArn"] for topic in self.sns.list_topics()["Topics"]]
-        if said != self.topic or said not in topics:
-            story = f"Create `prices.fifo` and return its ARN. You returned `{said!r:.100}`."
-            raise Anomaly("Wrong topic", story)
+        self.tills = [make_queue(self.sqs, f"till-{n}.fifo", FifoQueue=True) for n in range(tills)]
+        self.changes: list[dict] = []
+        arns = [admit_topic(self.sqs, url, self.topic) for url in self.tills]
+        rules.returns(run.answer.call(self.sns, arns), self.topic, "For the topic `prices.fifo`")
+        if {"TopicArn": self.topic} not in self.sns.list_topics()["Topics"]:
+            raise Anomaly("Queue missing", "There is no topic named `prices.fifo`.")
 
-    def change(self, item: str, price: int) -> dict[str, Any]:
-        name = f"change-{self.run.random.randint(10, 99)}{len(self.changes)}"
+    def change(self, item: str, price: int = 350, name: str = "") -> dict:
+        name = name or f"change-{self.run.random.randint(10, 99)}-{len(self.changes)}"
         self.changes.append({"id": name, "item": item, "price": price})
         self.run.answer.call(self.sns, self.topic, self.changes[-1], function="announce")
         return self.changes[-1]
 
-    def read(self, name: str, body: str, message_id: str) -> dict[str, Any]:
-        try:
-            change = json.loads(body)
-        except ValueError:
-            change = None
-        if change not in self.changes:
-            story = f"A body should be one change as JSON, but `{name}` got `{body:.120}`."
-            raise Anomaly("Wrong body", story, message_id)
-        return change
-
-    def expect_all(self, name: str, why_repeated: str = "") -> None:
-        """The queue should hold every change once."""
-        held = self.run.lab.peek(name)
-        got = [self.read(name, message.body, message.id) for message in held]
-        for change in self.changes:
-            copies = [m.id for m, read in zip(held, got, strict=True) if read == change]
-            if not copies:
-                raise Anomaly("Change lost", f"{words(change)} never reached `{name}`.")
-            if len(copies) > 1:
-                story = f"{words(change)} reached `{name}` {len(copies)} times.{why_repeated}"
-                raise Anomaly("Change repeated", story, copies)
+    def expect(self, advice: dict[str, str] | None = None) -> None:
+        """Each till holds every change once, with a message group for each item."""
+        for url in self.tills:
+            got = Arrivals(self.run, url, self.changes, parse=json.loads, call=words, advice=advice)
+            got.expect(rules.exactly_once, rules.in_order(lambda change: change["item"]))
+            held = [(json.loads(message.body), message) for message in self.run.lab.peek(url)]
+            for (first, a), (second, b) in combinations(held, 2):
+                if (same := first["item"] == second["item"]) != (a.group == b.group):
+                    story = f"While one worker applies {words(first)}, another "
+                    story += f"{'can' if same else 'cannot'} be handed {words(second)}, because "
+                    story += f"they are in {'different groups' if same else 'one group'}."
+                    raise Anomaly("Out of order" if same else "Held up", story, [a.id, b.id])
 
 
-def words(change: dict[str, Any]) -> str:
-    return f"`{change['id']}` ({change['item']} at {change['price']})"
-
-
-@ordered_fan_out.scenario("a price goes up and comes back down")
+@ordered_fan_out.scenario("a price goes up and comes back down, on a long menu")
 def up_and_down(run: Run) -> None:
-    shop, item, price = Shop(run), run.random.choice(ITEMS), run.random.randint(200, 500)
-    for cents in (price, price + 50, price):
-        shop.change(item, cents)
-        run.sleep(20)
-    for name in shop.tills:
-        shop.expect_all(name)
+    shop = Shop(run)
+    for price in (350, 400, 350, 0, 2**53 + 1):
+        shop.change("latte", price)
+    shop.expect()
+    for item in ["lemonade", *(f"special-{n}" for n in range(60))]:
+        shop.change(item)
+    shop.expect()
 
 
 @ordered_fan_out.scenario("the office restarts, and announces a change again")
 def announced_again(run: Run) -> None:
-    """The two waits overlap, and together span midnight and more than five minutes.
-
-    So an id that depends on the time changes during one of them, however the time is rounded.
-    """
-    shop, wait = Shop(run), run.random.randint(260, 290)
+    shop, restarted = Shop(run), run.worker("your code, restarted")
     run.approach_midnight()
-    due = []
-    for item in run.random.sample(ITEMS, 2):
-        due.append((run.now + wait, shop.change(item, run.random.randint(200, 500))))
-        run.sleep(120)
-    restarted = run.worker("your code, restarted")
-    for moment, change in due:
-        run.sleep(moment - run.now)
-        restarted.call(shop.sns, shop.topic, change, function="announce")
-    why = f" A new process announced it again {wait} s later, with another deduplication id."
-    for name in shop.tills:
-        shop.expect_all(name, why)
+    change = shop.change("mocha")
+    run.sleep(299)
+    restarted.call(shop.sns, shop.topic, change, function="announce")
+    shop.expect({"Sent twice": "A new process announced it again 299 s later, with another id."})
 
-
-@ordered_fan_out.scenario("a till is slow over one change")
-def slow_till(run: Run) -> None:
-    shop, items = Shop(run), run.random.sample(ITEMS, len(ITEMS))
-    for item, cents in zip([items[0], *items], run.random.sample(range(200, 500), 7), strict=True):
-        shop.change(item, cents)
-    name, url = next(iter(shop.tills.items()))
-    shop.expect_all(name)
-    [held] = receive(shop.sqs, url)
-    slow, done = shop.read(name, held["Body"], held["MessageId"]), []
-    run.sleep(5)
-    while messages := receive(shop.sqs, url):
-        done.append(shop.read(name, messages[0]["Body"], messages[0]["MessageId"]))
-        delete(shop.sqs, url, messages[0])
-        if done[-1]["item"] == slow["item"]:
-            raise Anomaly(
-                "Out of order",
-                f"One worker at `{name}` was still applying {words(slow)} when another was given "
-                f"{words(done[-1])}. The older price would be the last one written.",
-                [held["MessageId"], messages[0]["MessageId"]],
-            )
-    for change in shop.changes:
-        if change["item"] != slow["item"] and change not in done:
-            raise Anomaly(
-                "Held up",
-                f"While `{name}` was applying {words(slow)}, it could not receive "
-                f"{words(change)}, which is about another item.",
-                [held["MessageId"], *(m.id for m in run.lab.peek(url) if change["id"] in m.body)],
-            )
+    first = receive(shop.sqs, shop.tills[0])
+    run.sleep(367 * DAY)  # by now, an id made from the time has changed, however it is rounded
+    restarted.call(shop.sns, shop.topic, change, function="announce")
+    messages = first + receive(shop.sqs, shop.tills[0])
+    ids = [message["Attributes"]["MessageDeduplicationId"] for message in messages]
+    if len(set(ids)) > 1:
+        story = f"The deduplication id of {words(change)} was {show(ids[0])}, and a year later "
+        story += f"{show(ids[1])}. A restart just as it changes would send the change twice."
+        raise Anomaly("Sent twice", story, messages[0]["MessageId"])
 
 
 @ordered_fan_out.scenario("a new till arrives two weeks later")
 def late_till(run: Run) -> None:
     shop = Shop(run)
-    for item in run.random.sample(ITEMS, 2):
-        shop.change(item, run.random.randint(200, 500))
+    change = shop.change("bagel")
     run.sleep(14 * DAY - 1)
     topic = shop.sns.get_topic_attributes(TopicArn=shop.topic)["Attributes"]
     if "BeginningArchiveTime" not in topic:
-        story = f"A new till asked for {words(shop.changes[0])}, but the topic has no archive."
-        raise Anomaly("Nothing to replay", story)
+        raise Anomaly("Wrong setting", f"A till asked for {words(change)}. There is no archive.")
     replay = json.dumps({"PointType": "Timestamp", "StartingPoint": topic["BeginningArchiveTime"]})
     settings = {"RawMessageDelivery": "true", "ReplayPolicy": replay}
-    url, _ = subscribed_queue(shop.sns, shop.sqs, shop.topic, "new.fifo", **settings)
-    if not run.lab.peek(url):
-        story = f"{words(shop.changes[0])} had left the archive before 14 days were up."
-        raise Anomaly("Nothing to replay", story)
-    shop.expect_all("new.fifo")
+    shop.tills = [subscribed_queue(shop.sns, shop.sqs, shop.topic, "new.fifo", **settings)[0]]
+    shop.expect({"Never delivered": "It had left the archive before 14 days were up."})
+
+
+@ordered_fan_out.scenario("any ids and items", names=ranges.several(ranges.ids("tea")))
+def any_ids(run: Run, names: list[str]) -> None:
+    shop = Shop(run, tills=1)
+    for name in names:
+        shop.change(name, name=name)
+    shop.expect()
+
+
+@ordered_fan_out.scenario("any number of tills", tills=ranges.counts(most=100))
+def any_tills(run: Run, tills: int) -> None:
+    shop = Shop(run, tills)
+    shop.change("muffin")
+    shop.expect()

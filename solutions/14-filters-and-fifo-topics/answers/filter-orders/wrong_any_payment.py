@@ -1,4 +1,4 @@
-# anomaly: Unwanted order
+# anomaly: Unexpected message
 import json
 
 

@@ -1,4 +1,4 @@
-# anomaly: Order missed
+# anomaly: Never delivered
 import json
 
 

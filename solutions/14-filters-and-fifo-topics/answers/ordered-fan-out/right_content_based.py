@@ -1,3 +1,4 @@
+import hashlib
 import json
 
 
@@ -16,5 +17,6 @@ def connect_tills(sns, queue_arns):
 
 def announce(sns, topic_arn, change):
     body = json.dumps(change, sort_keys=True, indent=1)
-    entry = {"Id": "only", "Message": body, "MessageGroupId": "item-" + change["item"]}
+    group = hashlib.sha256(change["item"].encode()).hexdigest()
+    entry = {"Id": "only", "Message": body, "MessageGroupId": group}
     sns.publish_batch(TopicArn=topic_arn, PublishBatchRequestEntries=[entry])

@@ -1,4 +1,4 @@
-# anomaly: Wrong body
+# anomaly: Still in its envelope
 import json
 
 

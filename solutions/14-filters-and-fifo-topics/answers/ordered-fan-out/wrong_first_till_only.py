@@ -1,4 +1,4 @@
-# anomaly: Change lost
+# anomaly: Never delivered
 import json
 
 

@@ -1,4 +1,4 @@
-# anomaly: Change repeated
+# anomaly: Sent twice
 import datetime
 import json
 

@@ -1,4 +1,4 @@
-# anomaly: Nothing to replay
+# anomaly: Wrong setting
 import json
 
 

@@ -1,4 +1,4 @@
-# anomaly: Nothing to replay
+# anomaly: Never delivered
 import json
 
 
