@@ -1,14 +1,15 @@
 """Scenarios for chapter 16. They play the part of Lambda's mapping, on a real queue."""
 
 import json
-from typing import Any, NoReturn
+from contextlib import suppress
 
-from labkit.cafe.queues import attribute, delete, make_queue, receive
-from labkit.kernel import Anomaly, Exercise, Run
+from labkit.cafe.queues import attribute, delete, fill, make_queue, receive
+from labkit.kernel import Anomaly, Exercise, Run, Work, ranges, rules, show
 
 partial_batch = Exercise(
     "partial-batch",
     function="handle_batch",
+    lesson="16-lambda-consumers#Behind a queue: batches",
     hints=[
         "Whatever you don't name in the response is deleted. So every message must end up either "
         "fulfilled or named, and never both.",
@@ -21,180 +22,134 @@ partial_batch = Exercise(
     ],
 )
 
-
-class OutOfMilk(Exception):
-    pass
-
-
-class Batch:
-    """One batch. In `plan`, `.` is a good order and `x` one that can't be made.
-
-    Each `?` is a copy of one body that is not JSON.
-    """
-
-    def __init__(self, run: Run, plan: str, groups: str = "") -> None:
-        self.run, self.sqs = run, run.client("sqs", "Lambda")
-        fifo = {"FifoQueue": True, "ContentBasedDeduplication": True} if groups else {}
-        self.url = make_queue(self.sqs, "orders.fifo" if groups else "orders", **fifo)
-        self.errors: dict[str, Exception] = {}
-        self.bad: set[str] = set()
-        self.names: dict[str, str] = {}
-        self.tried: list[str] = []
-        errors = [OutOfMilk("no milk"), TimeoutError("the till is slow"), KeyError("size")]
-        sender = run.client("sqs")
-        numbers = run.random.sample(range(10, 100), len(plan))
-        for place, (fate, number) in enumerate(zip(plan, numbers, strict=True)):
-            name = f"order {numbers[plan.index(fate)] if fate == '?' else number}"
-            body = name if fate == "?" else json.dumps({"order": number, "drink": "mocha"})
-            group = {"MessageGroupId": f"table-{groups[place]}"} if groups else {}
-            sent = sender.send_message(QueueUrl=self.url, MessageBody=body, **group)
-            self.names[sent["MessageId"]] = name
-            if fate != ".":
-                self.bad.add(sent["MessageId"])
-            if fate == "x":
-                self.errors[sent["MessageId"]] = errors[len(self.errors) % len(errors)]
-        self.messages = self.receive()
-
-    def receive(self) -> dict[str, Any]:
-        """The batch by id, in the order sent. SQS may hand over each group's messages together."""
-        received = {m["MessageId"]: m for m in receive(self.sqs, self.url, most=10)}
-        return {id_: received[id_] for id_ in self.names if id_ in received}
-
-    def event(self) -> dict[str, Any]:
-        arn = attribute(self.sqs, self.url, "QueueArn")
-        source = {"eventSource": "aws:sqs", "eventSourceARN": arn, "awsRegion": self.run.lab.region}
-        fields = {"receiptHandle": "ReceiptHandle", "body": "Body", "attributes": "Attributes"}
-        fields |= {"messageId": "MessageId", "md5OfBody": "MD5OfBody"}
-        records = [{name: m[key] for name, key in fields.items()} for m in self.messages.values()]
-        return {"Records": [record | source | {"messageAttributes": {}} for record in records]}
-
-    def group(self, id_: str) -> str | None:
-        return self.messages[id_]["Attributes"].get("MessageGroupId")
-
-    def fulfilled(self, id_: str) -> bool:
-        return id_ in self.tried and id_ not in self.bad
-
-    def fulfil(self, order: Any) -> None:
-        parsed = {i: m["Body"] for i, m in self.messages.items() if m["Body"].startswith("{")}
-        id_ = next((i for i, body in parsed.items() if json.loads(body) == order), None)
-        if id_ is None:
-            raise Anomaly("Not an order", f"fulfil was given {order!r:.80}, not a parsed body.")
-        if id_ in self.tried:
-            raise Anomaly("Processed twice", f"fulfil was called twice for {self.names[id_]}.", id_)
-        self.tried.append(id_)
-        self.run.mark("failed" if id_ in self.bad else "fulfilled", "your code", id_)
-        ids = list(self.messages)
-        for earlier in ids[: ids.index(id_)] if self.group(id_) else []:
-            if self.group(earlier) == self.group(id_) and not self.fulfilled(earlier):
-                raise Anomaly(
-                    "Out of order",
-                    f"fulfil was called for {self.names[id_]}, although {self.names[earlier]}, "
-                    f"ahead of it in the group {self.group(id_)}, had not been fulfilled.",
-                    [earlier, id_],
-                )
-        if id_ in self.errors:
-            raise self.errors[id_]
-
-    def fail(self, anomaly: str, story: str, about: str | list[str]) -> NoReturn:
-        """Let the visibility timeout run out first, so that the picture shows what follows."""
-        self.run.sleep(31)
-        raise Anomaly(anomaly, story, about)
-
-    def reported(self, response: Any) -> set[str]:
-        """Like Lambda, take no response, or one with no list, to mean that nothing failed."""
-        try:
-            failures = ({} if response is None else response).get("batchItemFailures") or []
-            ids = {item["itemIdentifier"] for item in failures}
-            if ids <= self.messages.keys():
-                return ids
-        except (AttributeError, KeyError, TypeError):
-            pass
-        self.fail(
-            "Faulty report",
-            f"Your function returned {response!r:.120}. Lambda needs a dict whose "
-            '"batchItemFailures" lists {"itemIdentifier": a messageId of this batch}, '
-            "so it sent the whole batch back.",
-            list(self.messages),
-        )
-
-    def judge(self) -> None:
-        job = self.run.answer.start(self.event(), self.fulfil)
-        job.wait(30)
-        if job.error and self.bad:
-            self.fail(
-                "Whole batch failed",
-                f"Your function raised {job.error.type}. Lambda deleted nothing, so all "
-                f"{len(self.messages)} messages came back, the good ones too.",
-                list(self.messages),
-            )
-        reported = self.reported(job.result())
-        for id_ in self.messages:
-            if id_ not in reported:
-                delete(self.sqs, self.url, self.messages[id_])
-        stopped = False
-        for id_ in self.messages:
-            self.judge_message(id_, id_ in reported, may_skip=stopped)
-            stopped = stopped or bool(self.group(id_) and id_ in self.bad)
-
-    def come_back(self) -> None:
-        """What was not deleted is received again, and this time every order can be made."""
-        self.run.sleep(31)
-        self.messages = self.receive()
-        self.bad, self.errors, self.tried = set(), {}, []
-
-    def judge_message(self, id_: str, reported: bool, may_skip: bool) -> None:
-        name = self.names[id_].capitalize()
-        if not reported and not self.fulfilled(id_):
-            what = "failed" if id_ in self.bad else "was never fulfilled"
-            story = f"{name} {what}, but the response did not name it, so Lambda deleted it."
-            self.fail("Order lost", story, id_)
-        if reported and self.fulfilled(id_):
-            story = f"{name} was fulfilled, but the response named it, so it will be made again."
-            self.fail("Processed twice", story, id_)
-        is_json = id_ not in self.bad or id_ in self.errors
-        if is_json and id_ not in self.tried and not may_skip:
-            story = f"{name} was sent back untried, although nothing in its batch had to go first."
-            self.fail("Held up", story, id_)
+FIELDS = {"messageId": "MessageId", "receiptHandle": "ReceiptHandle", "body": "Body"}
+FIELDS |= {"attributes": "Attributes", "md5OfBody": "MD5OfBody"}
+ADVICE = {
+    "Message lost": "Lambda deletes every message that the response does not name.",
+    "Never deleted": "The response named it as a failure.",
+}
 
 
-@partial_batch.scenario("every order is good")
-def all_good(run: Run) -> None:
-    Batch(run, "." * run.random.randint(3, 10)).judge()
+def parsed(body: str):
+    with suppress(ValueError):
+        return json.loads(body)
+    return {"not JSON": body}
 
 
-@partial_batch.scenario("some orders can't be made")
-def some_fail(run: Run) -> None:
-    Batch(run, "." + "".join(run.random.sample("xxx...", 6)) + ".").judge()
+def call(order) -> str:
+    match order:
+        case {"not JSON": body}:
+            return f"the body {show(body)}, which is not JSON,"
+        case {"order": number}:
+            return f"order {number}"
+    return f"the body {show(json.dumps(order))}"
 
 
-@partial_batch.scenario("a body is not JSON")
-def garbled(run: Run) -> None:
-    Batch(run, "." * run.random.randint(0, 2) + "?.?.").judge()
+def named(response, batch: list[dict]) -> set[str]:
+    """Like Lambda, take no response, or one with no list, to mean that nothing failed."""
+    with suppress(AttributeError, KeyError, TypeError):
+        failures = ({} if response is None else response).get("batchItemFailures") or []
+        if (ids := {f["itemIdentifier"] for f in failures}) <= {m["MessageId"] for m in batch}:
+            return ids
+    story = f'Your function returned {show(response)}. Lambda needs a dict whose "batchItemFailures'
+    story += '" lists {"itemIdentifier": a messageId of this batch}, so it sent them all back.'
+    raise Anomaly("Wrong result", story)
 
 
-@partial_batch.scenario("an order fails in a FIFO queue")
-def fifo_failure(run: Run) -> None:
-    Batch(run, "...x....", groups="11212112").judge()
+def invoke(run: Run, url: str, failing=(), error=None, times=float("inf")) -> None:
+    """Hand the answer all that the queue holds, in the order sent, and delete as Lambda would."""
+    sqs, ids = run.client("sqs", "Lambda"), [held.id for held in run.lab.peek(url)]
+    received = {m["MessageId"]: m for _ in ids[::10] for m in receive(sqs, url, most=10)}
+    batch = [received[id_] for id_ in ids]
+    groups = {repr(parsed(m["Body"])): m["Attributes"].get("MessageGroupId") for m in batch}
+    owed = [rules.none_twice, rules.tries_at_most(1)]
+    owed += [rules.in_order(lambda order: groups[repr(order)])] * url.endswith(".fifo")
+    fulfil = Work(run, "fulfil", owed, on=url, item=lambda order: order, call=call, advice=ADVICE)
+    for message in batch:
+        fulfil.add(parsed(message["Body"]), message["MessageId"])
+    for order in failing:
+        fulfil.fail_on(order, error or RuntimeError("no milk"), times)
+    source = {"eventSource": "aws:sqs", "eventSourceARN": attribute(sqs, url, "QueueArn")}
+    source |= {"awsRegion": run.lab.region, "messageAttributes": {}}
+    records = [{name: m[key] for name, key in FIELDS.items()} | source for m in batch]
+    try:
+        response = run.answer.call({"Records": records}, fulfil)
+    except Anomaly as anomaly:
+        cost = "\n\nLambda deleted nothing, so the good messages will all come back too."
+        anomaly.story += cost if anomaly.name.startswith("Raised") else ""
+        raise
+    failed = named(response, batch)
+    for message in (m for m in batch if m["MessageId"] not in failed):
+        delete(sqs, url, message)
+    run.sleep(31)
+    fulfil.expect(owed, rules.deleted_only_after, rules.all_deleted)
+
+    garbled = [item for item in fulfil.order if "not JSON" in str(item.value)]
+    setbacks = [item for item in fulfil.order if len(item.finished) < len(item.attempts)] + garbled
+    for place, item in enumerate(fulfil.order):
+        if len(item.attempts) < len(item.due) and item not in garbled:
+            group = groups[repr(item.value)]
+            stops = (s in fulfil.order[:place] or groups[repr(s.value)] != group for s in setbacks)
+            if not (group and any(stops)):
+                story = f"{fulfil.show(item)} was sent back untried, with nothing in its way."
+                fulfil.fail("Held up", story, item)
 
 
-@partial_batch.scenario("orders fail in several groups of a FIFO queue")
-def fifo_failures(run: Run) -> None:
-    Batch(run, ".xx.x.....", groups="6678867867").judge()
+def standard(run: Run, bodies: list[str], name: str = "orders") -> str:
+    fill(run.client("sqs"), url := make_queue(run.client("sqs"), name), bodies)
+    return url
 
 
-@partial_batch.scenario("a body is not JSON in a FIFO queue")
-def fifo_garbled(run: Run) -> None:
-    Batch(run, "..?..", groups="33333").judge()
+def orders(run: Run, count: int) -> list[dict]:
+    return [{"order": n, "drink": "Mocha"} for n in run.random.sample(range(1, 99 + count), count)]
 
 
-@partial_batch.scenario("the first order of a FIFO batch fails")
-def fifo_first(run: Run) -> None:
-    Batch(run, "x..", groups="999").judge()
+@partial_batch.scenario("some orders can't be made", error=ranges.errors())
+def some_fail(run: Run, error: Exception) -> None:
+    batch = orders(run, 6)
+    bodies = [*map(json.dumps, batch), "garbled"]
+    invoke(run, standard(run, bodies, "not-fifo"), batch[1:4:2], error)
 
 
-@partial_batch.scenario("the failed orders come back in a later batch")
-def second_batch(run: Run) -> None:
-    batch = Batch(run, ".xx...", groups="445545")
-    batch.judge()
-    batch.come_back()
-    batch.judge()
+PLANS = (  # `.` is a good order, `x` can't be made, `?` is not JSON; each digit is a group
+    ranges.ordinary(("...x....", "11212112"))
+    .plus(("x..", "111"), "The very first message can fail.")
+    .plus(("..?..", "11111"), "A body that is not JSON is a failure in its group too.")
+    .plus(("xxxxx.....", "1234512345"), "Several groups can fail in one batch.")
+    .plus((".xx.x...x.", "1123312321"), "A group can fail while another goes on.")
+)
+
+
+@partial_batch.scenario("orders fail in a FIFO queue, and come back later", plan=PLANS)
+def fifo(run: Run, plan: tuple[str, str]) -> None:
+    sqs, batch = run.client("sqs"), orders(run, len(plan[0]))
+    url = make_queue(sqs, "orders.fifo", FifoQueue=True, ContentBasedDeduplication=True)
+    for order, fate, group in zip(batch, *plan, strict=True):
+        body = "garbled" if fate == "?" else json.dumps(order)
+        sqs.send_message(QueueUrl=url, MessageBody=body, MessageGroupId=f"table-{group}")
+    invoke(run, url, [order for order, fate in zip(batch, plan[0], strict=True) if fate == "x"])
+    invoke(run, url)
+
+
+BODIES = (
+    ranges.values()
+    .plus(ranges.padded(" A Long Note ", 20_000), "A body can be long.")
+    .map(lambda value: json.dumps(value, ensure_ascii=False, indent=1))
+    .plus('{"order": 7, "dri', "A body can be cut short.")
+    .plus("{'order': 7}", "A sender can use `str` where it should use `json.dumps`.")
+    .plus(" ", "A body can be blank.")
+)
+
+
+@partial_batch.scenario("any bodies, some of them equal", bodies=ranges.several(BODIES))
+def any_bodies(run: Run, bodies: list[str]) -> None:
+    url = standard(run, ["garbled", *bodies, "garbled", *bodies])
+    invoke(run, url, [parsed(bodies[0])], times=1)
+    fill(run.client("sqs"), url, bodies)
+    invoke(run, url)
+
+
+@partial_batch.scenario("a batch of any size", count=ranges.counts(least=1))
+def any_size(run: Run, count: int) -> None:
+    batch = orders(run, count)
+    invoke(run, standard(run, [*map(json.dumps, batch)]), batch[1:-1] if count > 50 else ())

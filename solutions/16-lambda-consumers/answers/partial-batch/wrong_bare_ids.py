@@ -1,4 +1,4 @@
-# anomaly: Faulty report
+# anomaly: Wrong result
 import json
 
 

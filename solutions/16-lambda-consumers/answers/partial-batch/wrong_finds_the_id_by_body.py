@@ -1,4 +1,4 @@
-# anomaly: Order lost
+# anomaly: Message lost
 import json
 
 

@@ -1,4 +1,4 @@
-# anomaly: Processed twice
+# anomaly: Never deleted
 import json
 
 

@@ -1,4 +1,4 @@
-# anomaly: Whole batch failed
+# anomaly: Raised RuntimeError
 import json
 
 
