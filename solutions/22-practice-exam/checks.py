@@ -9,6 +9,7 @@ from labkit.views.questions import Question, read_questions
 exam = Exercise(
     "practice-exam",
     function="my_answers",
+    lesson="22-practice-exam#After the exam",
     clock="real",
     partial=True,
     hints=[
@@ -27,11 +28,11 @@ def mark(number: int, question: Question, run: Run) -> None:
     given = sheet.get(number, sheet.get(str(number)))
     letter = str(given or "").strip(" .)").upper()
     if not letter:
-        raise Anomaly("Not answered", f"Question {number} has no answer.")
+        raise Anomaly("Wrong option", f"Question {number} has no answer.")
     option = dict(zip("ABCD", question.options, strict=True)).get(letter)
     if option is None:
         story = f"Question {number} takes one letter from A to D, not `{letter[:20]}`."
-        raise Anomaly("Not an option", story)
+        raise Anomaly("Wrong option", story)
     if not option.right:
         story = f"For question {number} you chose {letter}. {option.why} See `{option.chapter}`."
         raise Anomaly("Wrong option", story)

@@ -1,3 +1,3 @@
-# anomaly: Not an option
+# anomaly: Wrong option
 def my_answers():
     return dict.fromkeys(range(1, 31), "ABCD")

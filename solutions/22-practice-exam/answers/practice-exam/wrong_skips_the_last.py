@@ -1,3 +1,3 @@
-# anomaly: Not answered
+# anomaly: Wrong option
 def my_answers():
     return dict(enumerate("DAABDAACCBDACBDBBDCACCADCBBDA", start=1))
