@@ -10,13 +10,15 @@ since nobody is waiting for the others. LABKIT_PROGRESS=0 hides them all.
 import os
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from contextvars import copy_context
 from time import monotonic, sleep
 from typing import Self
 
 PATIENCE = 1.0
 TICK = 0.25
+NOTHING = ("", 0)
 
 type Line = Callable[[str, int], None]
 """Shows what is awaited and for how many seconds so far. With no text, it takes the line away."""
@@ -28,6 +30,7 @@ class Wait:
     def __init__(self, what: str) -> None:
         self.what = what
         self.line: Line | None = None
+        self.shown = NOTHING
 
     def __enter__(self) -> Self:
         global _watcher
@@ -35,6 +38,7 @@ class Wait:
         if threading.current_thread() is threading.main_thread():
             with _lock:
                 _waits.append(self)
+                self.context = copy_context()  # which tells a notebook's kernel the cell
                 if _watcher is None and os.environ.get("LABKIT_PROGRESS") != "0":
                     _watcher = threading.Thread(target=_watch, daemon=True)
                     _watcher.start()
@@ -46,10 +50,25 @@ class Wait:
                 _waits.remove(self)
             if self.line:
                 with suppress(OSError, ValueError):
-                    self.line("", 0)
+                    self.line(*NOTHING)
+
+    def seconds(self) -> float:
+        return monotonic() - self.began
 
 
 waiting_for = Wait
+
+
+def waiting_for_each[T](what: str, items: Iterable[T]) -> Iterator[T]:
+    """The same items, with the wait for each one explained, and over before it is handed on."""
+    coming = iter(items)
+    while True:
+        with waiting_for(what):
+            try:
+                item = next(coming)
+            except StopIteration:
+                return
+        yield item
 
 
 def terminal_line() -> Line:
@@ -81,11 +100,16 @@ def _watch() -> None:
             if not _waits:
                 _watcher = None
                 return
-            now, outermost = monotonic(), _waits[0]
-            if long := [wait for wait in _waits if now - wait.began >= PATIENCE]:
-                outermost.line = outermost.line or new_line()
-                with suppress(OSError, ValueError):  # its stream has been closed
-                    outermost.line(f"Waiting for {long[-1].what}", int(now - long[-1].began))
+            with suppress(OSError, ValueError):  # its stream has been closed
+                _waits[0].context.run(_show, _waits[0])
+
+
+def _show(outermost: Wait) -> None:
+    long = [wait for wait in _waits if wait.seconds() >= PATIENCE]
+    shown = (f"Waiting for {long[-1].what}", int(long[-1].seconds())) if long else NOTHING
+    if shown != outermost.shown:
+        outermost.line, outermost.shown = outermost.line or new_line(), shown
+        outermost.line(*shown)
 
 
 def _forget() -> None:

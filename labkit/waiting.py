@@ -1,6 +1,12 @@
 """Show a long wait under its notebook cell, and leave nothing there afterwards."""
 
+import linecache
 import sys
+import threading
+import traceback
+from contextlib import ExitStack
+from time import monotonic
+from typing import Any
 
 from labengine import waiting
 
@@ -18,6 +24,28 @@ def notebook_line() -> waiting.Line:
     return show
 
 
+class CellWait(waiting.Wait):
+    """A wait in the cell's own code, such as a sleep. It quotes the line that is taking long."""
+
+    def seconds(self) -> float:
+        frame = sys._current_frames()[threading.main_thread().ident or 0]
+        line = ""
+        for place, number in traceback.walk_stack(frame):
+            module = place.f_globals.get("__name__", "")
+            if module.startswith(("labkit.", "labengine.")):
+                break  # which explain their own waits
+            if module == "__main__" and place.f_code.co_name == "<module>":
+                line = linecache.getline(place.f_code.co_filename, number).strip()
+                line = line and f"line {number}: {line[:80]}"
+                break
+        if line != self.what or not line:
+            self.what, self.began = line, monotonic()
+        return super().seconds()
+
+
 def install() -> None:
-    if (ipython := sys.modules.get("IPython")) and hasattr(ipython.get_ipython(), "kernel"):
-        waiting.new_line = notebook_line
+    shell: Any = "IPython" in sys.modules and sys.modules["IPython"].get_ipython()
+    if hasattr(shell, "kernel"):
+        waiting.new_line, cell = notebook_line, ExitStack()
+        shell.events.register("pre_run_cell", lambda _: cell.enter_context(CellWait("")))
+        shell.events.register("post_run_cell", lambda _: cell.close())

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from labengine.waiting import waiting_for
 from labtools.cli import cli
 
 
@@ -19,9 +20,11 @@ def build(only: tuple[str, ...], site_only: bool) -> None:
     if not has_chapters and (site_only or not (root / "solutions").is_dir()):
         raise click.UsageError("Run this in the course's folder, beside notebooks/ and solutions/.")
     if not site_only:
-        from labtools.build.release import release
+        with waiting_for("nbgrader to write exercises/"):
+            from labtools.build.release import release
 
-        for name in release(root, only):
+            names = release(root, only)
+        for name in names:
             click.echo(f"exercises/{name}")
     if (root / "notebooks" / "translations.csv").exists() and not (only or site_only):
         from labtools.build.glossary import glossary
@@ -29,6 +32,8 @@ def build(only: tuple[str, ...], site_only: bool) -> None:
         (root / "notebooks" / "glossary.ipynb").write_text(glossary(root / "notebooks"), "utf-8")
         click.echo("notebooks/glossary.ipynb")
     if has_chapters and not only:
-        from labtools.build import site
+        with waiting_for("Sphinx to build the site"):
+            from labtools.build import site
 
-        click.echo(site.build(root).relative_to(root) / "index.html")
+            built = site.build(root)
+        click.echo(built.relative_to(root) / "index.html")

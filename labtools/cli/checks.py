@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from labengine.waiting import waiting_for_each
 from labtools.cli import cli
 
 
@@ -55,7 +56,8 @@ def verify(
     from labtools.verify.known_answers import verify_all
 
     reports = []
-    for report in verify_all(names, range(seeds), jobs, mutants):
+    proofs = verify_all(names, range(seeds), jobs, mutants)
+    for report in waiting_for_each("the next exercise's answers to be judged", proofs):
         reports.append(report)
         if not as_json:
             state = "FAILED" if report.problems else "ok"

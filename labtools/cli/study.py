@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from labengine.errors import LabkitError
+from labengine.waiting import waiting_for
 from labtools.cli import cli
 
 ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -39,9 +40,10 @@ def start(folder: str | None, no_browser: bool) -> None:
     for ending in ENDINGS:
         signal.signal(ending, _leave)
     with suppress(KeyboardInterrupt), jupyter.running(chosen) as lab:
-        jupyter.trust(workspace.course_files().values())
-        processes.ensure(LOCALSTACK)
-        address = lab.address()
+        with waiting_for("JupyterLab to start"):
+            jupyter.trust(workspace.course_files().values())
+            processes.ensure(LOCALSTACK)
+            address = lab.address()
         click.echo(f"The course is at\n\n    {address}\n\nPress Ctrl-C here to stop it.")
         if not no_browser:
             lab.open_in_browser(address)

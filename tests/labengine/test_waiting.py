@@ -43,21 +43,25 @@ def test_a_terminal_shows_a_line_that_goes_when_the_wait_does():
     assert shown.endswith(b"\r\x1b[K$") and b"\n" not in shown
 
 
-def test_a_cell_names_its_long_poll_and_keeps_no_trace_of_that():
-    cell = nbformat.v4.new_code_cell(
-        "from labkit import Lab\nimport boto3\nLab()\nsqs = boto3.client('sqs')\n"
-        "url = sqs.create_queue(QueueName='q')['QueueUrl']\n"
-        "print('Messages' in sqs.receive_message(QueueUrl=url, WaitTimeSeconds=2))"
-    )
-    shown = []
+CELLS = [
+    "import time, boto3\nfrom labkit import Lab\nLab()\nsqs = boto3.client('sqs')\n"
+    "url = sqs.create_queue(QueueName='q')['QueueUrl']",
+    "print('Messages' in sqs.receive_message(QueueUrl=url, WaitTimeSeconds=3))",
+    "print('boiling')\ntime.sleep(3)  # the kettle",
+]
+
+
+def test_a_cell_names_its_long_poll_or_its_slow_line_and_keeps_no_trace_of_that():
+    cells, shown = list(map(nbformat.v4.new_code_cell, CELLS)), ["" for _ in CELLS]
 
     class Watched(NotebookClient):
-        def process_message(self, message, *rest):
+        def process_message(self, message, cell, cell_index):
             if message["msg_type"] == "update_display_data":
-                shown.append(message["content"]["data"].get("text/plain", ""))
-            return super().process_message(message, *rest)
+                shown[cell_index] += message["content"]["data"].get("text/plain", "")
+            return super().process_message(message, cell, cell_index)
 
-    Watched(nbformat.v4.new_notebook(cells=[cell])).execute(env=SHOWING)
-    assert any(text.startswith("Waiting for a message (a long poll)") for text in shown)
-    left = [output.get("text") or output.get("data") for output in cell.outputs]
-    assert list(filter(None, left)) == ["False\n"]
+    Watched(nbformat.v4.new_notebook(cells=cells)).execute(env=SHOWING)
+    assert "Waiting for a message (a long poll)" in shown[1]
+    assert "Waiting for line 2: time.sleep(3)  # the kettle" in shown[2]
+    left = [output.get("text") or output.get("data") for cell in cells for output in cell.outputs]
+    assert list(filter(None, left)) == ["False\n", "boiling\n"]
