@@ -1,27 +1,25 @@
 """Scenarios for chapter 15."""
 
 import json
-from itertools import pairwise
-from typing import Any
-from urllib.parse import urlsplit
+from itertools import batched, pairwise
 
 import urllib3
 
 from labkit.cafe.endpoint import Endpoint, Post
-from labkit.kernel import Anomaly, Exercise, Run, clock_time
+from labkit.cafe.topics import subscribed_queue
+from labkit.kernel import Anomaly, Exercise, Run, clock_time, ranges, show
 from labkit.lab import Account
 
 webhook = Exercise(
     "webhook",
     function="handle",
-    clock="real",
-    account="stopped",
+    lesson="15-webhooks#Anyone can post",
     hints=[
         "Work in three steps: decide whether the request is genuine, look at its `Type`, then act. "
         "Believe only the signed fields of the body, never a header.",
         "Test the topic and the certificate's address as the chapter does, and only then pass "
         "`fetch(url)` to `signature_holds`. A body that is not JSON, or has a missing or garbled "
-        "field, makes those steps raise. Catch that, but keep `award` out of the same `try`.",
+        "field, makes those steps raise. Catch `Exception`, but keep `award` out of that `try`.",
         "Keep a set of finished `MessageId`s outside the function. Add to it only after the "
         "request has proved genuine and `award` has returned, or you will ignore the retry.",
     ],
@@ -31,246 +29,211 @@ webhook = Exercise(
 class Site:
     """The answer's web site. SNS's real requests are caught, and then put to the answer."""
 
-    def __init__(self, run: Run, signature_version: str = "1") -> None:
+    def __init__(self, run: Run, version: str = "1") -> None:
         self.run, self.sns = run, run.client("sns")
         self.server = run.cleanup.enter_context(Endpoint("loyalty"))
-        settings = {"SignatureVersion": signature_version}
-        name = f"sales-{run.random.randint(10, 99)}"
+        name, settings = f"sales-{run.random.randint(10, 99)}", {"SignatureVersion": version}
         self.topic = self.sns.create_topic(Name=name, Attributes=settings)["TopicArn"]
-        self.awarded: list[str] = []
-        self.fetched: list[str] = []
-        self.broken = False
-        self.unreachable = ""
+        self.invitation = self.invite(self.sns, self.topic)
+        self.pages, self.broken, self.error = {}, "", None
 
-    def caught(self) -> Post:
-        post = self.server.next_post()
-        self.run.lab.now()  # lets SNS finish, so that the timeline is in order
-        return post
+    def invite(self, sns, topic: str) -> Post:
+        sns.subscribe(TopicArn=topic, Protocol="http", Endpoint=self.server.url)
+        return self.server.next_post()
 
-    def invitation(self, topic: str) -> Post:
-        self.sns.subscribe(TopicArn=topic, Protocol="http", Endpoint=self.server.url)
-        return self.caught()
-
-    def sale(self, topic: str = "", text: str = "", **extras: str) -> Post:
-        topic, text = topic or self.topic, text or f"sale {self.run.random.randint(100, 999)}"
-        self.sns.publish(TopicArn=topic, Message=text, **extras)
-        return self.caught()
+    def sale(self, text: str = "", topic: str = "", **extras: str) -> Post:
+        text = text or f"sale {self.run.random.randint(100, 999)}"
+        self.sns.publish(TopicArn=topic or self.topic, Message=text, **extras)
+        return self.server.next_post()
 
     def fetch(self, url: str) -> str:
-        if urlsplit(url)[:2] != urlsplit(self.run.lab.endpoint)[:2]:
-            story = f"A forged request named `{url:.160}`, and you fetched it. It is not at SNS."
-            raise Anomaly("Followed a stranger's link", story)
-        if url == self.unreachable:
-            raise OSError(f"{url} did not answer")
-        self.fetched.append(url)
-        reply = urllib3.request("GET", url, timeout=60)
-        if reply.status != 200:
-            raise OSError(f"{url} answered {reply.status}")
-        return reply.data.decode()
+        if not f"{url}/".startswith(self.run.lab.endpoint + "/"):
+            story = f"A forged request named {show(url)}, which is not at SNS, and you fetched it."
+            raise Anomaly("Open to strangers", story)
+        step = "the link" if "ConfirmSubscription" in url else "the certificate"
+        self.attempt(step)
+        if url not in self.pages:
+            if (reply := urllib3.request("GET", url, timeout=60)).status != 200:
+                self.failed = step
+                raise OSError(f"{url} answered {reply.status}")
+            self.pages[url] = reply.data.decode()
+        self.confirmed |= step == "the link"
+        return self.pages[url]
 
     def award(self, sale: str) -> None:
-        if self.broken:
-            raise ConnectionError("The points database is not answering.")
+        self.attempt("`award`")
         self.awarded.append(sale)
 
-    def put(self, post: Post, what: str = "", story: str = "") -> int:
-        """The answer's reply to one request. `story` describes it, in case the answer raises."""
+    def attempt(self, step: str) -> None:
+        if step == self.broken:
+            self.failed = step
+            raise self.error
+
+    def put(self, post: Post, what: str, due: str) -> None:
+        """Put a request to the answer, which is due to: award, confirm, accept or refuse."""
+        self.awarded, self.confirmed, self.failed = [], False, ""
         trusted = {"topic_arn": self.topic, "sns_url": self.run.lab.endpoint}
+        about = post.headers.get("x-amz-sns-message-id", "a request")
         job = self.run.answer.start(post.headers, post.body, trusted, self.fetch, self.award)
+        job.wait(3600)
         try:
-            status = job.result(may_raise=self.broken or bool(self.unreachable))
-        except Anomaly as raised:
-            if not (story and job.error):
-                raise
-            raise Anomaly(raised.name, f"{story} {raised.story}", id_of(post)) from None
-        status = 500 if job.error else status
-        if not isinstance(status, int) or not 200 <= status <= 599:
-            raise Anomaly("Wrong result", f"Return an HTTP status, not `{status!r:.80}`.")
-        self.run.mark(f"replied {status}{what}", "your code", id_of(post))
-        return status
+            status = job.result(within=1, may_raise=bool(self.failed))
+            status = 500 if job.error else status
+            if not isinstance(status, int) or not 200 <= status <= 599:
+                raise Anomaly("Wrong result", f"Return an HTTP status, not {show(status)}.")
+            self.judge(post, status, due)
+        except Anomaly as anomaly:
+            self.run.mark("went wrong", "your code", about)
+            raise Anomaly(anomaly.name, f"{what} {anomaly.story}", about) from None
 
-    def expect_award(self, post: Post) -> None:
-        before, text = len(self.awarded), json.loads(post.body)["Message"]
-        status = self.put(post)
-        story = (
-            f"SNS sent `{text}`, which was genuine and still owed its points. You replied {status}"
-        )
-        if not (given := self.awarded[before:]):
-            raise Anomaly("Sale ignored", f"{story} and awarded nothing.", id_of(post))
-        if given != [text]:
-            raise Anomaly("Wrong award", f"{story} and awarded `{given!r:.120}`.", id_of(post))
-        if status >= 300:
-            raise Anomaly("Wrong status", f"{story}, although you awarded them.", id_of(post))
-
-    def expect_refusal(self, post: Post, anomaly: str, what: str) -> None:
-        awards, fetches = len(self.awarded), len(self.fetched)
-        status = self.put(post, " to a stranger", what)
-        if self.awarded[awards:]:
-            raise Anomaly(anomaly, f"{what} You awarded the points.", id_of(post))
-        if any("ConfirmSubscription" in url for url in self.fetched[fetches:]):
-            raise Anomaly(anomaly, f"{what} You confirmed the subscription.", id_of(post))
-        if not 400 <= status < 500 or status == 429:
-            story = f"{what} You replied {status}, which is not a final refusal."
-            raise Anomaly("Wrong status", story, id_of(post))
+    def judge(self, post: Post, status: int, due: str) -> None:
+        owed = [json.loads(post.body)["Message"]] if due == "award" and not self.failed else []
+        if due == "refuse" and (self.awarded or self.confirmed):
+            raise Anomaly("Open to strangers", "You took it for genuine, and acted on it.")
+        if self.awarded and self.failed == "the certificate":
+            raise Anomaly("Open to strangers", "`fetch` raised, and you awarded it unchecked.")
+        if owed and not self.awarded:
+            raise Anomaly("Left behind", f"You replied {status} and awarded nothing.")
+        if self.awarded != owed:
+            repeat = set(map(str, self.awarded)) == {json.loads(post.body)["Message"]}
+            name = "Processed twice" if repeat and due != "confirm" else "Wrong argument"
+            again = " again" * (name == "Processed twice")
+            raise Anomaly(name, f"You awarded {', and '.join(map(show, self.awarded))}{again}.")
+        if self.failed:
+            if status < (500 if self.failed == "`award`" else 400) and status != 429:
+                story = f"{self.failed.capitalize()} failed, and you replied {status}."
+                raise Anomaly("Error hidden", f"{story} SNS will not try again.")
+        elif due == "confirm" and not self.confirmed:
+            raise Anomaly("Never confirmed", f"You replied {status}, and did not `fetch` the link.")
+        elif status // 100 != (4 if due == "refuse" else 2) or status == 429:
+            wanted = "a final refusal" if due == "refuse" else "a success"
+            raise Anomaly("Wrong result", f"You replied {status}, which is not {wanted}.")
 
     def join(self) -> "Site":
-        """The answer should confirm its own topic's subscription."""
-        post = self.invitation(self.topic)
-        status = self.put(post)
-        [listed] = self.sns.list_subscriptions_by_topic(TopicArn=self.topic)["Subscriptions"]
-        confirmed = listed["SubscriptionArn"] != "PendingConfirmation"
-        story = (
-            f"SNS asked you to confirm, in a body labelled `{post.headers['content-type']}`. "
-            f"You replied {status}"
-        )
-        if not confirmed:
-            story += " and did not visit the `SubscribeURL`, so no sale will ever be sent."
-            raise Anomaly("Never confirmed", story, id_of(post))
-        if status >= 300:
-            raise Anomaly("Wrong status", f"{story}, although you confirmed.", id_of(post))
-        if json.loads(post.body)["SubscribeURL"] not in self.fetched:
-            raise Anomaly("Did not use fetch", f"{story}, but visited the link some other way.")
-        if self.awarded:
-            raise Anomaly("Not a sale", f"{story} and awarded points for it.", id_of(post))
+        what = f"SNS asked you to confirm, as `{self.invitation.headers['content-type']}`."
+        self.put(self.invitation, what, "confirm")
+        if not self.failed and not any(url.endswith(".pem") for url in self.pages):
+            raise Anomaly("Open to strangers", f"{what} You did not `fetch` its certificate.")
         return self
 
-
-def id_of(post: Post) -> str:
-    return post.headers.get("x-amz-sns-message-id", "a request")
-
-
-def altered(post: Post, **fields: Any) -> Post:
-    return Post(post.headers, json.dumps(json.loads(post.body) | fields))
+    def sell(self, post: Post) -> Post:
+        text = show(json.loads(post.body)["Message"])
+        self.put(post, f"SNS sent {text}, which was genuine and still owed its points.", "award")
+        return post
 
 
-@webhook.scenario("SNS asks for confirmation, then sends sales")
+def altered(post: Post, headers: dict[str, str] | None = None, **fields) -> Post:
+    return Post(post.headers | (headers or {}), json.dumps(json.loads(post.body) | fields))
+
+
+@webhook.scenario("SNS asks for confirmation, then sends sales, and some come again")
 def confirm_and_award(run: Run) -> None:
     site = Site(run).join()
-    site.expect_award(site.sale(text="sale of one café crème"))
-    site.expect_award(site.sale(text="sale of one café crème"))
-    site.expect_award(site.sale(Subject="Sale"))
+    for extras in ({}, {}, {"Subject": "Sale"}):
+        sale = site.sell(site.sale("one chai", **extras))
+    site.put(sale, "Your reply to `one chai` was lost, so SNS sent it again.", "accept")
+    run.sleep(367 * 86_400)
+    copy = altered(sale, {"x-amz-sns-message-id": "the copy"}, UnsubscribeURL="")
+    site.put(copy, "A year on, someone posted a sale again, with new unsigned parts.", "accept")
+    relabelled = altered(site.invitation, {"x-amz-sns-message-type": "Notification"})
+    try:
+        site.put(relabelled, "An unsigned header called a confirmation a sale.", "confirm")
+    except Anomaly:  # it may be ignored or refused, as long as it earns no points
+        if site.awarded:
+            raise
 
 
 @webhook.scenario("a customer forges requests")
 def forgeries(run: Run) -> None:
-    site = Site(run, signature_version="2").join()
-    real = site.sale()
-    forged = altered(real, Message="1,000 free coffees")
-    site.expect_refusal(forged, "Forgery accepted", "A customer changed the text of a real sale.")
-    site.expect_award(real)
-    what = "A customer changed the text of a sale that you had already awarded."
-    site.expect_refusal(forged, "Forgery accepted", what)
-
-    certificate = json.loads(real.body)["SigningCertURL"]
-    if certificate not in site.fetched:
-        story = "Download the certificate with `fetch`, so that the check can see where you go."
-        raise Anomaly("Did not use fetch", story)
-    elsewhere = urlsplit(site.server.url).netloc
-    sns_url, path = run.lab.endpoint, urlsplit(certificate).path
-    for host in (f"http://{elsewhere}", f"{sns_url}@{elsewhere}", f"http://{elsewhere}/{sns_url}"):
+    site = Site(run, version="2").join()
+    forged = altered(real := site.sale(), Message="1,000 free coffees")
+    site.put(forged, "A customer changed the text of a real sale.", "refuse")
+    site.sell(real)
+    site.put(forged, "A customer changed the text of a sale that you had awarded.", "refuse")
+    sns, own = run.lab.endpoint, site.server.url.removesuffix("/loyalty")
+    path = json.loads(real.body)["SigningCertURL"].removeprefix(sns)
+    for host in (own, f"{sns}@{own[7:]}", f"{sns}0", f"{own}/{sns}", f"{sns}/missing"):
         forged = altered(site.sale(), Message="a free cake", SigningCertURL=host + path)
-        site.expect_refusal(forged, "Forgery accepted", "A sale named a stranger's certificate.")
-    forged = altered(site.server.posts[0], SubscribeURL=site.server.url)
-    site.expect_refusal(forged, "Forgery accepted", "A confirmation had its link changed.")
-
-    what = "Someone posted a sale whose `Signature` was `x`."
-    site.expect_refusal(altered(site.sale(), Signature="x"), "Forgery accepted", what)
-    what = "Someone posted a sale whose `SigningCertURL` was `null`."
-    site.expect_refusal(altered(real, SigningCertURL=None), "Forgery accepted", what)
-
-    unsigned = {"Type": "Notification", "TopicArn": site.topic, "MessageId": "1", "Message": "tea"}
-    for body in ("free coffee, please", "[]", json.dumps(unsigned)):
-        what = f"Someone posted `{body}`."
-        site.expect_refusal(Post(real.headers, body), "Forgery accepted", what)
-    what = "Someone posted `hello`, with none of SNS's headers."
-    site.expect_refusal(Post({"content-type": "text/plain"}, "hello"), "Forgery accepted", what)
-
-
-@webhook.scenario("a confirmation poses as a sale")
-def relabelled(run: Run) -> None:
-    site = Site(run).join()
-    real = site.server.posts[0]
-    site.put(Post(real.headers | {"x-amz-sns-message-type": "Notification"}, real.body))
-    if site.awarded:
-        story = (
-            "A customer posted a copy of SNS's confirmation, with a header that called it a "
-            "`Notification`. Headers are not signed, and you awarded points for it."
-        )
-        raise Anomaly("Not a sale", story, id_of(real))
-
-
-@webhook.scenario("the certificate can't be downloaded")
-def no_certificate(run: Run) -> None:
-    site = Site(run).join()
-    missing = f"{run.lab.endpoint}/missing.pem"
-    forged = altered(site.sale(), Message="a free cake", SigningCertURL=missing)
-    site.unreachable = missing
-    status = site.put(forged)
-    if site.awarded or status < 400:
-        did = "awarded the points" if site.awarded else f"replied {status}"
-        story = f"`fetch` raised on a forged sale's certificate, and you {did}."
-        raise Anomaly("Forgery accepted", story, id_of(forged))
+        site.put(forged, "A forged sale named another certificate.", "refuse")
+    forged = altered(site.invitation, SubscribeURL=site.server.url)
+    site.put(forged, "A confirmation had its link changed.", "refuse")
 
 
 @webhook.scenario("a stranger has a topic of their own")
 def another_topic(run: Run) -> None:
-    site = Site(run).join()
-    theirs = site.sns.create_topic(Name=f"{site.topic.rpartition(':')[2]}-free")["TopicArn"]
-    invitation = site.invitation(theirs)
-    what = "SNS signed this request, but for a stranger's topic."
-    site.expect_refusal(invitation, "Wrong topic trusted", what)
-    renamed = Post(invitation.headers | {"x-amz-sns-topic-arn": site.topic}, invitation.body)
-    forgery = "A stranger wrote your topic's ARN into the confirmation for their own."
-    site.expect_refusal(altered(renamed, TopicArn=site.topic), "Forgery accepted", forgery)
-
-    site.sns.confirm_subscription(TopicArn=theirs, Token=json.loads(invitation.body)["Token"])
-    sale = site.sale(theirs, "1,000 free coffees")
-    disguised = Post(sale.headers | {"x-amz-sns-topic-arn": site.topic}, sale.body)
-    site.expect_refusal(disguised, "Wrong topic trusted", f"{what} Only a header named yours.")
-
-    stranger = run.cleanup.enter_context(Account("stopped"))
-    sns = stranger.client("sns")
-    namesake = sns.create_topic(Name=site.topic.rpartition(":")[2])["TopicArn"]
-    sns.subscribe(TopicArn=namesake, Protocol="http", Endpoint=site.server.url)
-    what = "SNS signed this request, but for a topic of the same name in a stranger's account."
-    site.expect_refusal(site.caught(), "Wrong topic trusted", what)
+    site, stranger = Site(run).join(), run.cleanup.enter_context(Account("stopped")).client("sns")
+    name, ours = site.topic.rpartition(":")[2], {"x-amz-sns-topic-arn": site.topic}
+    for sns, other in [(stranger, name), (site.sns, name.upper()), (site.sns, f"{name}-free")]:
+        theirs = sns.create_topic(Name=other)["TopicArn"]
+        what = f"SNS signed this for `{theirs}`, and the café's topic is `{site.topic}`."
+        site.put(invitation := site.invite(sns, theirs), what, "refuse")
+    site.put(altered(invitation, ours, TopicArn=site.topic), f"{what} They were swapped.", "refuse")
+    sns.confirm_subscription(TopicArn=theirs, Token=json.loads(invitation.body)["Token"])
+    site.put(altered(site.sale(topic=theirs), ours), f"{what} Only a header named yours.", "refuse")
 
 
-@webhook.scenario("the database fails, and SNS retries")
-def retries(run: Run) -> None:
-    site = Site(run).join()
+@webhook.scenario("each step fails once, and SNS retries", error=ranges.errors())
+def retries(run: Run, error: Exception) -> None:
+    site = Site(run)
+    site.error = error
+    for site.broken in ("the certificate", "the link", ""):
+        site.join()
     sale = site.sale()
-    text = json.loads(sale.body)["Message"]
-    site.broken = True
-    status = site.put(sale)
-    if status < 500 and status != 429:
-        story = f"`award` raised on `{text}`, and you replied {status}. SNS will not try again."
-        raise Anomaly("Sale lost", story, id_of(sale))
-    site.broken = False
-    site.expect_award(sale)
-    site.expect_award(site.sale())
+    for site.broken in ("`award`", "the certificate", ""):
+        site.sell(sale)
+        if not site.failed:  # a certificate may be kept, and not fetched again
+            break
 
-    status = site.put(sale, " to a repeat")
-    story = f"Your reply to `{text}` was lost, so SNS sent it again."
-    if len(site.awarded) > 2:
-        raise Anomaly("Awarded twice", f"{story} You awarded it again.", id_of(sale))
-    if status >= 300:
-        story += f" You replied {status}, so SNS counts a finished sale as undelivered."
-        raise Anomaly("Wrong status", story, id_of(sale))
 
-    copy = altered(sale, UnsubscribeURL="")
-    site.put(Post(copy.headers | {"x-amz-sns-message-id": "the copy"}, copy.body))
-    if len(site.awarded) > 2:
-        story = (
-            f"A customer posted a copy of `{text}`, changing only a header and a field that is "
-            "not signed. Its `MessageId` was the same, and you awarded it again."
-        )
-        raise Anomaly("Awarded twice", story, [id_of(sale), "the copy"])
+@webhook.scenario("any text", texts=ranges.several(ranges.text("sale")))
+def any_text(run: Run, texts: list[str]) -> None:
+    site = Site(run).join()
+    for text in [*texts, ranges.padded("a long receipt ", 250_000)]:
+        site.sell(site.sale(text))
+
+
+JUNK = ranges.values().plus("x", "A field can be garbled.").plus("\ud800", "Text can be broken.")
+DEPTH = ranges.ordinary(1).plus(200_000, "Bad input can raise more kinds of error than you expect.")
+
+
+@webhook.scenario("anyone posts anything", junk=ranges.several(JUNK, most=1), depth=DEPTH)
+def anything(run: Run, junk: list, depth: int) -> None:
+    site = Site(run).join()
+    for body in ["free coffee, please", "", *map(json.dumps, junk), "[" * depth]:
+        site.put(Post({}, body), f"Someone posted {show(body)}, with no headers.", "refuse")
+        site.put(Post(site.invitation.headers, body), f"Someone posted {show(body)}.", "refuse")
+    real = site.sale()
+    envelope = json.loads(real.body)
+    for field in (field for field in envelope if field != "UnsubscribeURL"):
+        rest = {name: value for name, value in envelope.items() if name != field}
+        site.put(Post(real.headers, json.dumps(rest)), f"A sale had no `{field}`.", "refuse")
+        for value in junk:
+            what = f"A sale had {show(json.dumps(value))} as its `{field}`."
+            site.put(altered(real, **{field: value}), what, "refuse")
+
+
+LATER = ranges.ordinary(3).plus(1025, "A copy can come back at any time.", large=True)
+
+
+@webhook.scenario("a sale comes again after many others", others=LATER)
+def long_memory(run: Run, others: int) -> None:
+    site = Site(run).join()
+    first = site.sell(site.sale())
+    site.sns.unsubscribe(SubscriptionArn=first.headers["x-amz-sns-subscription-arn"])
+    url, _ = subscribed_queue(site.sns, run.client("sqs"), site.topic, "signed")  # the quickest way
+    for batch in batched(range(others), 10, strict=False):
+        entries = [{"Id": str(n), "Message": f"another sale {n}"} for n in batch]
+        site.sns.publish_batch(TopicArn=site.topic, PublishBatchRequestEntries=entries)
+    for held in run.lab.peek(url):
+        named = {"x-amz-sns-message-id": json.loads(held.body)["MessageId"]}
+        site.sell(Post(first.headers | named, held.body))
+    site.put(first, f"Someone posted the first sale again, {others:,} sales later.", "accept")
 
 
 delivery_retries = Exercise(
     "delivery-retries",
     function="protect",
+    lesson="15-webhooks#The server goes down",
     hints=[
         "The subscription needs two attributes: one for how SNS retries, and one for where a "
         "message goes afterwards. The queue needs two as well.",
@@ -282,92 +245,37 @@ delivery_retries = Exercise(
     ],
 )
 
-LONGEST_GAP, MOST_TRIES, KEPT_DAYS = 300, 20, 7
+OUTAGES = ranges.integers(5, 55, usual=(21, 22)).plus(19, "An outage need not be a round number.")
+TOPICS = ranges.ordinary("sales").plus("s" * 256, "A topic's name can have 256 characters.")
 
 
-def sell_during_outage(run: Run, minutes: int) -> tuple[Endpoint, str, str]:
-    """Have the answer protect a subscription, stop its server and publish.
-
-    Returns the server, the sale and the URL of the answer's queue.
-    """
-    sns, sqs = run.client("sns"), run.client("sqs")
+@delivery_retries.scenario("the server goes down, and stays down", minutes=OUTAGES, name=TOPICS)
+def outage(run: Run, minutes: int, name: str) -> None:
+    """The times of SNS's tries show what would happen whenever the server came back."""
+    sns, sqs, sale = run.client("sns"), run.client("sqs"), f"sale {run.random.randint(100, 999)}"
     server = run.cleanup.enter_context(Endpoint("loyalty"))
-    topic = sns.create_topic(Name=f"sales-{run.random.randint(10, 99)}")["TopicArn"]
-    subscription = server.subscribe(sns, topic)
-    url = run.answer.call(sns, sqs, topic, subscription, minutes)
+    topic = sns.create_topic(Name=name)["TopicArn"]
+    url = run.answer.call(sns, sqs, topic, server.subscribe(sns, topic), minutes)
     if url not in sqs.list_queues().get("QueueUrls", []):
-        raise Anomaly("Wrong result", f"Return the URL of your queue, not `{url!r:.100}`.")
-    server.up, sale = False, f"sale {run.random.randint(100, 999)}"
+        raise Anomaly("Wrong result", f"Return the URL of your queue, not {show(url)}.")
+    server.up, published = False, run.now
     sns.publish(TopicArn=topic, Message=sale)
-    return server, sale, url
-
-
-def tries(run: Run, sale: str) -> list[float]:
-    return [event.time for event in run.events("failed", "delivered") if event.label == sale]
-
-
-def refuse_pestering(run: Run, sale: str) -> None:
-    if (count := len(tries(run, sale))) > MOST_TRIES:
-        story = f"SNS called the struggling server {count} times about {sale}. The most is 20."
-        raise Anomaly("Too many tries", story, sale)
-
-
-def planned_outage(run: Run, minutes: int) -> None:
-    server, sale, _ = sell_during_outage(run, minutes)
-    run.sleep(minutes * 60 - 0.5)
-    server.up = True
-    run.mark("came back", "the server", sale)
-    run.sleep(3600)
-    times = tries(run, sale)
-    if not times:
-        raise Anomaly("Never sent", f"SNS did not try to deliver {sale} at all.", sale)
-    if sale not in server.messages():
-        raise Anomaly(
-            "Gave up too soon",
-            f"The server was down for just under {minutes} minutes. SNS tried {sale} for the last "
-            f"time at {clock_time(times[-1])}.",
-            sale,
-        )
-    refuse_pestering(run, sale)
-    for before, after in pairwise(times):
-        if after - before > LONGEST_GAP:
-            raise Anomaly(
-                "Slow recovery",
-                f"SNS tried {sale} at {clock_time(before)}, and not again until "
-                f"{clock_time(after)}. A server that came back just after the first of those "
-                "would wait more than 5 minutes for it.",
-                sale,
-            )
-
-
-@delivery_retries.scenario("the server is down for as long as planned")
-def as_planned(run: Run) -> None:
-    """Just past a multiple of 5 minutes, where rounding to the nearest falls short too."""
-    planned_outage(run, 5 * run.random.randint(4, 5) + run.random.randint(1, 2))
-
-
-@delivery_retries.scenario("the shortest outage")
-def shortest(run: Run) -> None:
-    planned_outage(run, 5)
-
-
-@delivery_retries.scenario("the longest outage")
-def longest(run: Run) -> None:
-    planned_outage(run, 55)
-
-
-@delivery_retries.scenario("the server stays down for a week")
-def never_back(run: Run) -> None:
-    _, sale, url = sell_during_outage(run, run.random.randint(50, 55))
-    published = run.now
     run.sleep(3601)
-    refuse_pestering(run, sale)
-    if run.events("dropped") or not any(e.label == sale for e in run.events("sent", on=url)):
-        why = "your queue did not take it"
-        if run.events("denied"):
-            why = "your queue's policy turned SNS away"
-        raise Anomaly("Sale lost", f"The retries of {sale} ran out, and {why}.", sale)
-    run.sleep(published + KEPT_DAYS * 86_400 - 1 - run.now)
+    tries = [event.time for event in run.events("failed") if event.label == sale]
+    if not tries or tries[-1] < published + minutes * 60 - 0.5:
+        last = f"last tried {sale} at {clock_time(tries[-1])}" if tries else f"never tried {sale}"
+        raise Anomaly("Gave up too soon", f"An outage can last {minutes} min. SNS {last}.", sale)
+    if len(tries) > 20:
+        story = f"SNS called the struggling server {len(tries)} times about {sale}. The most is 20."
+        raise Anomaly("Tried too often", story, sale)
+    for before, after in pairwise(tries):
+        if after - before > 300.001 and before < published + minutes * 60:
+            story = f"SNS tried {sale} at {clock_time(before)}, and next at {clock_time(after)}. "
+            story += "A server that came back just after the first would wait over 5 minutes."
+            raise Anomaly("Slow recovery", story, sale)
+    if not any(event.label == sale for event in run.events("sent", on=url)):
+        why = "'s policy turned SNS away" if run.events("denied") else " did not get it"
+        raise Anomaly("Never set aside", f"The retries of {sale} ran out. Your queue{why}.", sale)
+    run.sleep(published + 7 * 86_400 - 1 - run.now)
     if sale not in [message.label for message in run.lab.peek(url)]:
-        story = f"{sale} reached your queue, but was gone before {KEPT_DAYS} days were up."
-        raise Anomaly("Expired", story.capitalize(), sale)
+        raise Anomaly("Expired", f"Your queue got {sale}, but lost it before 7 days were up.", sale)

@@ -1,4 +1,4 @@
-# anomaly: Too many tries
+# anomaly: Tried too often
 import json
 
 

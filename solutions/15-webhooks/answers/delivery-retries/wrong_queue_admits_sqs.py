@@ -1,4 +1,4 @@
-# anomaly: Sale lost
+# anomaly: Never set aside
 import json
 import math
 

@@ -1,4 +1,4 @@
-# anomaly: Wrong award
+# anomaly: Wrong argument
 import json
 from base64 import b64decode
 

@@ -1,5 +1,4 @@
-# anomaly: Wrong topic trusted
-# answer: webhook
+# anomaly: Open to strangers
 import json
 from base64 import b64decode
 

@@ -1,4 +1,4 @@
-# anomaly: Forgery accepted
+# anomaly: Open to strangers
 import json
 from base64 import b64decode
 

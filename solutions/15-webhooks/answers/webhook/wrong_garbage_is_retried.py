@@ -1,4 +1,4 @@
-# anomaly: Wrong status
+# anomaly: Wrong result
 import json
 from base64 import b64decode
 

@@ -1,4 +1,4 @@
-# anomaly: Sale lost
+# anomaly: Error hidden
 import json
 from base64 import b64decode
 

@@ -1,5 +1,4 @@
-# anomaly: Wrong status
-# answer: webhook
+# anomaly: Wrong result
 import json
 from base64 import b64decode
 

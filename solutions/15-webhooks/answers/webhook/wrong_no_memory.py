@@ -1,4 +1,4 @@
-# anomaly: Awarded twice
+# anomaly: Processed twice
 import json
 from base64 import b64decode
 

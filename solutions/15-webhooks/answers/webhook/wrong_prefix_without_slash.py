@@ -1,4 +1,4 @@
-# anomaly: Followed a stranger's link
+# anomaly: Open to strangers
 import json
 from base64 import b64decode
 

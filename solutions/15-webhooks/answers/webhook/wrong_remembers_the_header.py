@@ -1,5 +1,4 @@
-# anomaly: Awarded twice
-# answer: webhook
+# anomaly: Processed twice
 import json
 from base64 import b64decode
 

@@ -1,4 +1,4 @@
-# anomaly: Sale ignored
+# anomaly: Left behind
 import json
 from base64 import b64decode
 

@@ -1,4 +1,4 @@
-# anomaly: Not a sale
+# anomaly: Wrong argument
 import json
 from base64 import b64decode
 
