@@ -2,19 +2,19 @@
 
 import json
 import time
-from typing import Any, NoReturn
+from contextlib import suppress
+from itertools import product, zip_longest
 
 from botocore.exceptions import ClientError
 
 from labkit.cafe.functions import deploy, role
-from labkit.cafe.queues import delete, receive
 from labkit.cafe.routing import rule_target
-from labkit.kernel import Anomaly, Exercise, Run, clock_time
-from labkit.timeline import Event
+from labkit.kernel import Anomaly, Arrivals, Exercise, Run, clock_time, ranges, rules
 
 route_events = Exercise(
     "route-events",
     function="route",
+    lesson="17-routing-and-workflows#Routing by content",
     hints=[
         "A pattern must name the source and the detail type as well as the detail, because other "
         "events have the same fields. Several rules can share one target.",
@@ -30,105 +30,92 @@ PLACED, REFUND = ("cafe.orders", "Order placed"), ("cafe.payments", "Refund issu
 DAY = 86_400
 
 
-def set_up_rules(run: Run) -> tuple[int, str, int]:
-    """Returns what the answer was told: the large total, the area and the closing hour."""
-    run.sleep(60 * run.random.randint(7, 50))
+def set_up_rules(run: Run, large: float = 50, area: str = "N1", hour: int = 18) -> None:
     queues = {name: rule_target(run.lab, name) for name in QUEUES}
-    area = f"{run.random.choice('NEW')}{run.random.randint(1, 9)}"
-    told = run.random.randint(30, 90), area, run.random.randint(0, 23)
-    run.answer.call(run.client("events"), queues, *told)
-    return told
+    run.answer.call(run.client("events"), queues, large, area, hour)
 
 
-def expect(run: Run, events: Any, kind: tuple[str, str], wanted: set[str], **facts: Any) -> None:
+def expect(run: Run, kind: tuple[str, str], wanted: list[str], told: str = "", **facts) -> None:
     """Put one event on the bus, and compare where it went with where it should."""
-    detail = {"order": run.random.randint(100, 999), **facts}
-    entry = {"Source": kind[0], "DetailType": kind[1], "Detail": json.dumps(detail)}
     since = run.events()[-1].number + 1
-    events.put_events(Entries=[entry])
-    sent = run.lab.events("sent", since=since)
-    what = f'"{kind[1]}" from {kind[0]}, with the detail {entry["Detail"]},'
-    ids = [event.message for event in sent]
+    detail = {"order": since, **facts}
+    entry = {"Source": kind[0], "DetailType": kind[1], "Detail": json.dumps(detail)}
+    run.client("events").put_events(Entries=[entry])
+    label, sent = f"{kind[1]} order {since}", run.lab.events("sent", since=since)
+
+    def opened(body: str) -> str:
+        with suppress(ValueError, KeyError, TypeError):
+            event = json.loads(body)
+            if (event["source"], event["detail-type"], event["detail"]) == (*kind, detail):
+                return label
+        return body
+
+    what = f"The event came from `{kind[0]}`, with the detail `{entry['Detail']}`. {told}".strip()
+    advice = dict.fromkeys(["Never delivered", "Unexpected message", "Sent twice"], what)
     for queue in QUEUES:
-        bodies = [event.detail["body"] for event in sent if event.resource == queue]
-        if bodies and queue not in wanted:
-            raise Anomaly("Misrouted", f"{what} reached {queue}, which should not get it.", ids)
-        if not bodies and queue in wanted:
-            run.mark(f"sent nothing to {queue}", "EventBridge", f"order {detail['order']}")
-            about = [*ids, f"order {detail['order']}"]
-            raise Anomaly("Not delivered", f"{what} never reached {queue}.", about)
-        if len(bodies) > 1:
-            raise Anomaly("Delivered twice", f"{what} reached {queue} {len(bodies)} times.", ids)
-        if bodies and not is_whole(bodies[0], kind, detail):
-            raise Anomaly("Event changed", f"{what} reached {queue} as {bodies[0]:.100}.", ids)
+        got = [opened(event.detail["body"]) for event in sent if event.resource == queue]
+        due = [label] if queue in wanted else []
+        Arrivals(run, queue, due, got, advice=advice).expect(rules.exactly_once)
 
 
-def is_whole(body: str, kind: tuple[str, str], detail: dict[str, Any]) -> bool:
-    try:
-        event = json.loads(body)
-        return (event["source"], event["detail-type"], event["detail"]) == (*kind, detail)
-    except (ValueError, KeyError, TypeError):
-        return False
+LARGE = ranges.ordinary(40, 60, 75).plus(0, "Zero is a total too.").plus(49.5, "So is 49.5.")
+AREAS = ranges.ordinary("N1", "E2", "W9").plus("N", "An area can be one letter.")
+AREAS = AREAS.plus("EC1 ", "A space at the end of an area keeps `EC1A` out.")
 
 
-@route_events.scenario("orders and refunds")
-def orders_and_refunds(run: Run) -> None:
-    large, area, _ = set_up_rules(run)
-    events, near = run.client("events"), {"postcode": f"{area} 4AB"}
-    expect(run, events, PLACED, {"manager"}, total=large + run.random.randint(1, 500))
-    expect(run, events, PLACED, {"manager"}, total=large)
-    expect(run, events, PLACED, set(), total=large - 0.5)
-    expect(run, events, REFUND, {"manager"}, amount=run.random.randint(2, 20))
-    expect(run, events, PLACED, {"bicycle"}, total=9, address=near)
-    expect(run, events, PLACED, set(), total=9, address={"postcode": f"S{area} 4AB"})
-    expect(run, events, PLACED, set(), total=9, address={"postcode": f"{area[0]}0 4AB"})
-    both = {"total": large + 0.5, "address": {"postcode": f"{area}2 7XY"}}
-    expect(run, events, PLACED, {"manager", "bicycle"}, **both)
+@route_events.scenario("orders and refunds", large=LARGE, area=AREAS)
+def orders_and_refunds(run: Run, large: float, area: str) -> None:
+    set_up_rules(run, large, area)
+    told = f"`large_total` is {large}, and `area` is `{area!r}`."
+    totals = [large, large + 0.01, max(large - 0.01, 0), 10**9]
+    for total in totals:
+        expect(run, PLACED, ["manager"] * (total >= large), told, total=total)
+    for amount in (0, 12.5):
+        expect(run, REFUND, ["manager"], amount=amount)
+    for postcode in (f"{area}4AB", area, f"S{area}", area.lower(), f"{area[:-1]}0 4AB"):
+        wanted = ["manager", *["bicycle"] * postcode.startswith(area)]
+        expect(run, PLACED, wanted, told, total=large, address={"postcode": postcode})
+    wanted = ["bicycle", *["manager"] * (large == 0)]
+    expect(run, PLACED, wanted, told, total=0, address={"postcode": f"{area} 7XY"})
 
 
 @route_events.scenario("other events have the same fields")
 def lookalikes(run: Run) -> None:
-    large, area, _ = set_up_rules(run)
-    events = run.client("events")
-    order = {"total": large + 10, "address": {"postcode": f"{area} 4AB"}}
-    for kind in [("cafe.orders", "Order cancelled"), ("cafe.training", PLACED[1])]:
-        expect(run, events, kind, set(), **order)
-    expect(run, events, (REFUND[0], PLACED[1]), set(), **order)
-    for kind in [(REFUND[0], "Card charged"), ("cafe.training", REFUND[1]), (PLACED[0], REFUND[1])]:
-        expect(run, events, kind, set(), amount=large + 10)
+    set_up_rules(run)
+    kinds = [*product(*zip(PLACED, REFUND, ("cafe.training", "Order cancelled"), strict=True))]
+    for source, detail_type in (PLACED, REFUND):
+        kinds += [(f"{source}.test", detail_type), (source, f"{detail_type} twice")]
+        kinds += [(source, detail_type.lower())]
+    for kind in (kind for kind in kinds if kind not in (PLACED, REFUND)):
+        expect(run, kind, [], total=60, amount=60, address={"postcode": "N1 4AB"})
 
 
-@route_events.scenario("a week goes by")
-def a_week(run: Run) -> None:
-    *_, hour = set_up_rules(run)
-    sqs = run.client("sqs", "the bookkeeper")
-    url = sqs.get_queue_url(QueueName="takings")["QueueUrl"]
-    for _ in range(8):
-        due = run.now + ((hour * 3600 - run.lab.epoch - run.now) % DAY or DAY)
-        came = run.wait_for_message(url, due - run.now)
-        refuse_strays(run)
-        when = time.strftime("%A at %H:%M UTC", time.gmtime(run.lab.epoch + run.now))
-        if not came:
-            raise Anomaly("Closing missed", f"Nothing reached takings on {when}.")
-        first, *more = receive(sqs, url, most=10)
-        if run.now < due:
-            story = f"The café closes at {hour}:00 UTC, but takings got a message on {when}."
-            raise Anomaly("Wrong time", story, first["MessageId"])
-        if more:
-            story = f"Takings got {len(more) + 1} messages on {when}."
-            raise Anomaly("Delivered twice", story, [m["MessageId"] for m in (first, *more)])
-        delete(sqs, url, first)
+DAYS = ranges.ordinary(8).plus(367, "Each day means every date of every year.", large=True)
 
 
-def refuse_strays(run: Run) -> None:
-    for queue in ("manager", "bicycle"):
-        for held in run.lab.peek(queue):
-            raise Anomaly("Misrouted", f"A scheduled event reached {queue}.", held.id)
+@route_events.scenario("the days go by", hour=ranges.integers(0, 23), days=DAYS)
+def closing_time(run: Run, hour: int, days: int) -> None:
+    run.sleep((hour * 3600 + 1000 - run.lab.epoch) % DAY)  # so that a rate is never on time
+    set_up_rules(run, hour=hour)
+    first = run.now + (hour * 3600 - run.lab.epoch - run.now) % DAY
+    run.sleep(first - run.now + 90)
+    if len(run.events("sent")) == 1:  # otherwise, spare the lab a year of mistakes
+        run.sleep((days - 1) * DAY)
+    for day, event in zip_longest(range(days), run.events("sent")):
+        due = run.now if day is None else first + day * DAY
+        at = min(due, event.time) if event else due
+        when = time.strftime("%A %d %B at %H:%M UTC", time.gmtime(run.lab.epoch + at))
+        if not event or event.time >= due + 60:
+            raise Anomaly("Never delivered", f"Nothing reached `takings` on {when}.")
+        if event.time < due - 0.001 or event.resource != "takings":
+            story = f"`{event.resource}` got a message on {when}. One a day is due, in `takings`"
+            raise Anomaly("Unexpected message", f"{story} at {hour}:00.", event.message)
 
 
 order_workflow = Exercise(
     "order-workflow",
     function="order_workflow",
+    lesson="17-routing-and-workflows#An order with several steps",
     hints=[
         "Draw it first: three steps in a row, and from each an arrow for failure. Where each arrow "
         "leads depends on how much has been done by then.",
@@ -162,124 +149,85 @@ def handler(event, context):
 """
 
 
-def run_orders(run: Run, *scripts: dict[str, list[str]]) -> None:
-    """One order for each script, which lists the errors that each function raises for it."""
-    orders = dict(zip(run.random.sample(range(10, 100), len(scripts)), scripts, strict=True))
+def follow(run: Run, machine: str, number: int) -> None:
+    """One execution, judged call by call."""
+    flows, name, deadline = run.client("stepfunctions"), f"order {number}", run.now + 600
+    done, busy, failed = [], {}, ""
+
+    def fail(anomaly: str, story: str) -> None:
+        raise Anomaly(anomaly, f"For {name}, {story}", name)
+
+    def forbid_giving_up() -> None:
+        for step, at in busy.items():
+            fail("Gave up too soon", f"{step} was only busy at {clock_time(at)}, and was left.")
+
+    run.mark("started", "workflow", name)
+    since, ending = run.events()[-1].number, {"status": "RUNNING"}
+    arn = flows.start_execution(stateMachineArn=machine, input=json.dumps({"order": number}))
+    while ending["status"] == "RUNNING":
+        if run.now >= deadline:
+            fail("Too slow", "the execution was still running after 10 minutes.")
+        run.sleep(min(run.lab.control("advance")["due"] or run.now + 1, deadline) - run.now)
+        for call in sorted(run.lab.events("invoked", since=since), key=lambda call: call.number):
+            step, error, since = call.resource, call.detail.get("error"), call.number + 1
+            run.mark({None: "done", "Busy": "busy"}.get(error, "failed"), step, name)
+            if field := {"NoOrder": "order", "NoPayment": "payment"}.get(error):
+                fail("Wrong argument", f"{step} was called without the right `{field}`.")
+            if step in done:
+                fail("Processed twice", f"{step} had succeeded, and was called again.")
+            if step == failed:
+                fail("Tried too often", f"{step} had failed for good, and was called again.")
+            if (wait := call.time - busy.pop(step, -2)) < 1.999:
+                fail("Wrong wait", f"{step} was busy, and was called again after {wait:.1f} s.")
+            if step in UNDOES and not failed:
+                forbid_giving_up()
+                fail("Wrong step", f"{step} was called although no step had failed.")
+            needs = [UNDOES[step]] if step in UNDOES else STEPS[: STEPS.index(step)]
+            for need in (need for need in needs if need not in done):
+                fail("Wrong step", f"{step} was called although {need} had not succeeded.")
+            if error is None:
+                done.append(step)
+            elif error == "Busy":
+                busy[step] = call.time + 1
+            else:
+                failed = step
+        ending = flows.describe_execution(executionArn=arn["executionArn"])
+
+    run.mark(ending["status"].lower(), "workflow", name)
+    forbid_giving_up()
+    ended = f"the execution ended as {ending['status']}"
+    if ending.get("error", "").startswith("States."):
+        ended += f" ({ending['error']}: {ending.get('cause', ''):.200})"
+    for undo, step in UNDOES.items():
+        if failed and step in done and undo not in done:
+            fail("Not undone", f"{step} succeeded and {failed} failed, but {ended} with no {undo}.")
+    if not failed and "brew" not in done:
+        fail("Stopped early", f"no step failed, but {ended} before the drink was brewed.")
+    if ending["status"] != ("FAILED" if failed else "SUCCEEDED"):
+        fail("Wrong result", f"{failed or 'no step'} failed, but {ended}.")
+
+
+@order_workflow.scenario("good orders, failing steps and busy functions")
+def orders(run: Run) -> None:
+    """A script lists the errors that each function raises. They share a play, as Lambda is slow."""
+    busy = {name: ["Busy"] * 3 for name in (*STEPS, *UNDOES)}
+    scripts = [{}, {"brew": ["VendorQuotaExhausted"]}, {"charge": ["NotBusy"]}]
+    scripts += [{"reserve": ["TimeoutError"]}, busy]
+    for step, error in zip(STEPS, ("BusyForGood", "Exception", "busy"), strict=True):
+        scripts.append(busy | {step: [*busy[step], error]})
+    numbers = run.random.sample(range(10, 100), len(scripts))
     till, arns = f"payment-{run.random.randint(1000, 9999)}", {}
-    for name in (*STEPS, *UNDOES):
-        errors = json.dumps({order: script.get(name, []) for order, script in orders.items()})
-        variables = {"Variables": {"ERRORS": errors, "TILL": till}}
+    for name in busy:
+        errors = {n: script.get(name, []) for n, script in zip(numbers, scripts, strict=True)}
+        variables = {"Variables": {"ERRORS": json.dumps(errors), "TILL": till}}
         arns[name] = deploy(run.lab, name, STAND_IN, Environment=variables, Timeout=30)
     definition = run.answer.call(arns)
-    flows = run.client("stepfunctions")
+    text = definition if isinstance(definition, str) else json.dumps(definition, default=repr)
     try:
-        machine = flows.create_state_machine(
-            name="orders",
-            definition=definition if isinstance(definition, str) else json.dumps(definition),
-            roleArn=role(run.lab),
-        )["stateMachineArn"]
+        create = run.client("stepfunctions").create_state_machine
+        machine = create(name="orders", definition=text or "{}", roleArn=role(run.lab))
     except ClientError as error:
         story = f"Step Functions refused it: {error.response['Error']['Message']:.300}"
-        raise Anomaly("Not a state machine", story) from None
-    for number in orders:
-        Order(run, number).follow(flows, machine)
-
-
-class Order:
-    """One execution, judged call by call."""
-
-    def __init__(self, run: Run, number: int) -> None:
-        self.run, self.number, self.name = run, number, f"order {number}"
-        self.last: dict[str, Event] = {}
-        self.done: list[str] = []
-        self.failed = ""
-        """The step that failed for good."""
-
-    def fail(self, anomaly: str, story: str) -> NoReturn:
-        raise Anomaly(anomaly, f"For {self.name}, {story}", self.name)
-
-    def follow(self, flows: Any, machine: str) -> None:
-        run, deadline = self.run, self.run.now + 600
-        run.mark("started", "workflow", self.name)
-        since = run.events()[-1].number
-        arn = flows.start_execution(stateMachineArn=machine, input=f'{{"order": {self.number}}}')
-        while True:
-            for call in run.lab.events("invoked", since=since):
-                since = max(since, call.number + 1)
-                self.judge_call(call)
-            ending = flows.describe_execution(executionArn=arn["executionArn"])
-            if ending["status"] != "RUNNING":
-                return self.judge_ending(ending)
-            if run.now >= deadline:
-                self.fail("Too slow", "the execution was still running after 10 minutes.")
-            run.sleep(min(run.lab.control("advance")["due"] or deadline, deadline) - run.now)
-
-    def judge_call(self, call: Event) -> None:
-        step, error = call.resource, call.detail.get("error")
-        self.run.mark({None: "done", "Busy": "busy"}.get(error, "failed"), step, self.name)
-        before, self.last[step] = self.last.get(step), call
-        if error in ("NoOrder", "NoPayment"):
-            field = "order" if error == "NoOrder" else "payment"
-            self.fail("Input lost", f"{step} was called without the right `{field}` in its input.")
-        if step in self.done:
-            self.fail("Done twice", f"{step} had succeeded, and was called again.")
-        if step == self.failed:
-            self.fail("Pointless retry", f"{step} had failed for good, and was called again.")
-        if before and (wait := call.time - before.time - 1) < 1.999:
-            self.fail("No pause", f"{step} was busy, and was called again after {wait:.1f} s.")
-        if step in STEPS and (
-            missed := [s for s in STEPS[: STEPS.index(step)] if s not in self.done]
-        ):
-            self.fail("Out of order", f"{step} was called although {missed[0]} had not succeeded.")
-        if step in UNDOES and not self.failed:
-            self.refuse_giving_up()
-        if step in UNDOES and not (self.failed and UNDOES[step] in self.done):
-            why = f"{UNDOES[step]} had not succeeded" if self.failed else "no step had failed"
-            self.fail("Needless undo", f"{step} was called although {why}.")
-        if error is None:
-            self.done.append(step)
-        elif error != "Busy":
-            self.failed = step
-
-    def refuse_giving_up(self) -> None:
-        for step, call in self.last.items():
-            if call.detail.get("error") == "Busy":
-                when = clock_time(call.time + 1)
-                self.fail(
-                    "Gave up too soon", f"{step} was only busy at {when}, and was left at that."
-                )
-
-    def judge_ending(self, ending: dict[str, Any]) -> None:
-        status = ending["status"]
-        self.run.mark(status.lower(), "workflow", self.name)
-        self.refuse_giving_up()
-        ended = f"the execution ended as {status}"
-        if ending.get("error", "").startswith("States."):
-            ended += f" ({ending['error']}: {ending.get('cause', ''):.200})"
-        for undo, step in UNDOES.items():
-            if self.failed and step in self.done and undo not in self.done:
-                story = f"{step} succeeded and {self.failed} failed, but {ended} with no {undo}."
-                self.fail("Not undone", story)
-        if not self.failed and "brew" not in self.done:
-            self.fail("No drink", f"no step failed, but {ended} before the drink was brewed.")
-        if status != ("FAILED" if self.failed else "SUCCEEDED"):
-            truth = f"{self.failed} failed" if self.failed else "the drink was brewed"
-            self.fail("Wrong ending", f"{truth}, but {ended}.")
-
-
-def lasting(run: Run) -> str:
-    """An error that no answer can know by name."""
-    return f"Fault{run.random.randint(100, 999)}"
-
-
-@order_workflow.scenario("good orders, on a quiet day and a busy one")
-def good_orders(run: Run) -> None:
-    run_orders(run, {}, {step: ["Busy"] * 3 for step in STEPS})
-
-
-@order_workflow.scenario("each step fails for good")
-def failing_orders(run: Run) -> None:
-    plain = [{step: [lasting(run)]} for step in reversed(STEPS)]
-    busy = {name: ["Busy"] * 3 for name in (*STEPS, *UNDOES)}
-    declined = {"charge": [lasting(run)], "release": busy["release"]}
-    run_orders(run, *plain, declined, busy | {"brew": [*busy["brew"], lasting(run)]})
+        raise Anomaly("Wrong result", story) from None
+    for number in numbers:
+        follow(run, machine["stateMachineArn"], number)

@@ -1,4 +1,4 @@
-# anomaly: No pause
+# anomaly: Wrong wait
 def order_workflow(arns):
     def task(name, then, otherwise="cancelled", result=None):
         return {

@@ -1,4 +1,4 @@
-# anomaly: Not a state machine
+# anomaly: Wrong result
 def order_workflow(arns):
     R = [{"ErrorEquals": ["Busy"], "IntervalSeconds": 2, "MaxAttempts": 3}]
 

@@ -1,4 +1,4 @@
-# anomaly: Input lost
+# anomaly: Wrong argument
 def order_workflow(arns):
     def task(name, then, otherwise="cancelled", result=None):
         return {

@@ -1,4 +1,4 @@
-# anomaly: Needless undo
+# anomaly: Wrong step
 def order_workflow(arns):
     def task(name, then, otherwise="cancelled", result=None):
         return {

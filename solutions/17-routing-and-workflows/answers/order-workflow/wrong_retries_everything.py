@@ -1,4 +1,4 @@
-# anomaly: Pointless retry
+# anomaly: Tried too often
 def order_workflow(arns):
     def task(name, then, otherwise="cancelled", result=None):
         return {

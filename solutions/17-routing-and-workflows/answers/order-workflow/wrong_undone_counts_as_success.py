@@ -1,4 +1,4 @@
-# anomaly: Wrong ending
+# anomaly: Wrong result
 def order_workflow(arns):
     def task(name, then, otherwise="cancelled", result=None):
         return {

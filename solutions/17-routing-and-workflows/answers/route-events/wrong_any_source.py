@@ -1,4 +1,4 @@
-# anomaly: Misrouted
+# anomaly: Unexpected message
 import json
 
 

@@ -1,4 +1,4 @@
-# anomaly: Wrong time
+# anomaly: Unexpected message
 import json
 
 

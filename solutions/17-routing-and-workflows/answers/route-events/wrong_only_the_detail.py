@@ -1,4 +1,4 @@
-# anomaly: Event changed
+# anomaly: Unexpected message
 import json
 
 

@@ -1,4 +1,4 @@
-# anomaly: Delivered twice
+# anomaly: Sent twice
 import json
 
 

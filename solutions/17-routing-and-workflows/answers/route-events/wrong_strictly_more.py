@@ -1,4 +1,4 @@
-# anomaly: Not delivered
+# anomaly: Never delivered
 import json
 
 

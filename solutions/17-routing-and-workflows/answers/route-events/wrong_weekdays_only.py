@@ -1,4 +1,4 @@
-# anomaly: Closing missed
+# anomaly: Never delivered
 import json
 
 
