@@ -1,4 +1,4 @@
-# anomaly: Emailed twice
+# anomaly: Processed twice
 import json
 from threading import Thread
 

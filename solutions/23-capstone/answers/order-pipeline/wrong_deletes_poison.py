@@ -1,4 +1,4 @@
-# anomaly: Poison thrown away
+# anomaly: Never set aside
 import json
 from concurrent.futures import ThreadPoolExecutor
 from threading import Thread

@@ -1,4 +1,4 @@
-# anomaly: Never done
+# anomaly: Left behind
 import json
 
 SERVICES = ("billing", "stock", "notification")

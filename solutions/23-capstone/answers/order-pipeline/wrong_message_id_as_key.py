@@ -1,4 +1,4 @@
-# anomaly: Charged twice
+# anomaly: Processed twice
 import json
 from concurrent.futures import ThreadPoolExecutor
 from threading import Thread

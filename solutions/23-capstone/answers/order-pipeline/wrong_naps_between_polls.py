@@ -1,4 +1,4 @@
-# anomaly: Slow to notice
+# anomaly: Too slow
 import json
 import time
 from concurrent.futures import ThreadPoolExecutor

@@ -1,4 +1,4 @@
-# anomaly: Good order set aside
+# anomaly: Wrongly set aside
 import json
 from concurrent.futures import ThreadPoolExecutor
 from threading import Thread
