@@ -3,14 +3,13 @@
 import itertools
 from functools import partial
 
-from labkit.kernel import Anomaly, Exercise, Remote, Run
-
-MOST_ASKS = 10
+from labkit.kernel import Anomaly, Exercise, Remote, Run, ranges, rules, show
 
 split = Exercise(
     "split-the-monolith",
     function="payments",
     clock="real",
+    lesson="02-monolith#A program for each job",
     hints=[
         "Start by moving each case to the service that owns it. Then find the two lines of `pay` "
         "that read another service's data: in the payments store, they would find nothing.",
@@ -22,173 +21,113 @@ split = Exercise(
         "the other answer.",
     ],
 )
+COPIES = {"accounts": ["accounts"], "payments": ["payments-1", "payments-2", "payments-3"]}
 
 
 class Store:
     def __init__(self) -> None:
-        self._values = {}
-
-    def get(self, key, default=None):
-        return self._values.get(repr(key), default)
-
-    def put(self, key, value) -> None:
-        self._values[repr(key)] = value
+        held = {}
+        self.get = lambda key, default=None: held.get(repr(key), default)
+        self.put = lambda key, value: held.update({repr(key): value})
 
 
 class Site:
     def __init__(self, run: Run) -> None:
-        self.run, self.down, self.asks, self.story = run, set(), 0, ""
-        self.stores = {"accounts": Store(), "payments": Store()}
-        self.copies = {"accounts": ["accounts"], "payments": [f"payments-{n}" for n in (1, 2, 3)]}
-        self.turns = {service: itertools.cycle(names) for service, names in self.copies.items()}
-        self.processes = {}
-        self.members = set()
-        drinks = ["latte", "mocha", "cortado"]
-        self.photos = {drink: f"{drink}-{run.random.randint(100, 999)}.jpg" for drink in drinks}
-        self.customers = iter(run.random.sample(range(2, 100), 10))
-        self.orders = itertools.count(run.random.randint(100, 900))
+        self.run, self.down, self.members, self.processes = run, (), set(), {}
+        self.stores = {service: Remote(Store()) for service in COPIES}
+        self.turns = {service: itertools.cycle(names) for service, names in COPIES.items()}
+        self.photos, self.receipts = {"latte": f"latte-{run.random.randint(100, 999)}.jpg"}, {}
 
-    def kill(self, service: str) -> None:
-        self.down.add(service)
-        for name in self.copies.get(service, []):
-            if process := self.processes.pop(name, None):
-                process.kill()
-
-    def revive(self, service: str) -> None:
-        self.down.remove(service)
+    def take_down(self, *services: str) -> None:
+        """Any other comes back up. A service that was down has new processes."""
+        self.down = services
+        for name in [name for name in self.processes if name.startswith(services)]:
+            self.processes.pop(name).kill()
 
     def deliver(self, service: str, request):
         name = self.last = next(self.turns[service])
-        if name not in self.processes:
-            self.processes[name] = self.run.worker(name)
-        action = request.get("action") if isinstance(request, dict) else request
-        self.run.mark(f"got {action!r:.30}", name, self.story)
-        arguments = request, Remote(self.stores[service]), partial(self.ask, name)
-        job = self.processes[name].start(*arguments, function=service)
+        worker = self.processes[name] = self.processes.get(name) or self.run.worker(name)
+        job = worker.start(request, self.stores[service], partial(self.ask, name), function=service)
         job.result(may_raise=True)
         if job.error and job.error.type == "ConnectionError" and self.down:
-            self.run.mark("failed", name, self.story)
-            raise Anomaly(
-                "Cascading failure",
-                f"While {' and '.join(sorted(self.down))} could not be reached, {name} let the "
-                f"`ConnectionError` through, so its own request about {self.story} failed too.",
-                self.story,
-            )
+            story = f"With {' and '.join(self.down)} down, {name} let `ConnectionError` "
+            story += f"through, so its own request about {self.about} failed too."
+            raise Anomaly("Cascading failure", story, self.about)
         return job.result()
 
     def ask(self, caller: str, service, request):
-        if service not in ("accounts", "payments", "images"):
-            raise ValueError(f"there is no service named {service!r}")
-        self.asks += 1
-        if self.asks > MOST_ASKS:
-            story = f"One request about {self.story} led to over {MOST_ASKS} calls to `ask`."
-            raise Anomaly("Too many asks", f"{story} The customer was still waiting.", self.story)
-        self.run.mark(f"asked {service}" + " in vain" * (service in self.down), caller, self.story)
+        if next(self.asks) > 10:
+            story = f"One request about {self.about} led to over 10 calls to `ask`."
+            raise Anomaly("Tried too often", f"{story} The customer was still waiting.", self.about)
+        self.run.mark(f"asked {service}" + " in vain" * (service in self.down), caller, self.about)
         if service in self.down:
             raise ConnectionError(f"{service} is down")
-        if service != "images":
+        if service in COPIES:
             return self.deliver(service, request)
-        if not isinstance(request, dict) or request.get("action") != "photo":
-            raise ValueError('images knows only {"action": "photo", "drink": ...}')
-        return self.photos.get(str(request["drink"]))
+        if service != "images" or not isinstance(request, dict) or request.get("action") != "photo":
+            raise ValueError(f"no service named {service!r} takes the request {request!r}")
+        return self.photos.get(request["drink"])
 
-    def request(self, service: str, story: str, **request):
-        self.asks, self.story = 0, story
+    def request(self, service: str, about: str, **request):
+        self.asks, self.about = itertools.count(1), about
         return self.deliver(service, request)
 
-    def join(self, customer: int | None = None) -> int:
-        self.members.add(customer := customer or next(self.customers))
-        self.request("accounts", f"customer {customer}", action="join", customer=customer)
-        return customer
+    def member(self, action: str, customer) -> None:
+        (self.members.add if action == "join" else self.members.discard)(customer)
+        reply = self.request("accounts", f"customer {customer}", action=action, customer=customer)
+        rules.returns(reply, None, f"For `{action}`, as in the monolith")
 
-    def leave(self, customer: int) -> None:
-        self.members.discard(customer)
-        self.request("accounts", f"customer {customer}", action="leave", customer=customer)
+    def pay(self, customer, cents: int = 459, drink: str = "latte", order=None) -> None:
+        order = len(self.receipts) if order is None else order
+        sale = {"order": order, "customer": customer, "drink": drink, "cents": cents}
+        got = self.request("payments", f"order {order}", action="pay", **sale)
+        member, self.receipts[order] = customer in self.members, got
+        due = {"cents": cents - cents // 10 * member, "photo": self.photos.get(drink)}
+        for service, field, fallback in [("accounts", "cents", cents), ("images", "photo", None)]:
+            if service in self.down and isinstance(got, dict) and got.get(field) != due[field]:
+                due[field] = fallback
+        outage = "".join(f", with {service} down" for service in self.down)
+        story = f"Customer {show(customer)} is {'now a' if member else 'not a'} member, and bought "
+        rules.returns(got, due, f"{story}{show(drink)} at {cents} cents{outage}. For that receipt")
 
-    def pay(self, customer: int) -> tuple[int, dict]:
-        order, price = next(self.orders), self.run.random.randint(250, 600)
-        drink, story = self.run.random.choice(list(self.photos)), f"order {order}"
-        details = {"order": order, "customer": customer, "drink": drink, "cents": price}
-        receipt = self.request("payments", story, action="pay", **details)
-        if not isinstance(receipt, dict) or set(receipt) != {"cents", "photo"}:
-            story = f"Paying returned {receipt!r}. A receipt is a dict of `cents` and `photo`."
-            raise Anomaly("Wrong result", story)
-        self.run.mark(f"charged {receipt['cents']} cents", "payments", story)
-
-        member = customer in self.members
-        due = price - price // 10 if member else price
-        outage = "".join(f", and {service} was down" for service in sorted(self.down))
-        about = [f"customer {customer}", story]
-        if receipt["cents"] not in (due, price if "accounts" in self.down else due):
-            raise Anomaly(
-                "Wrong price",
-                f"Customer {customer} was {'' if member else 'not '}a member{outage}. For {story}, "
-                f"priced at {price} cents, they were charged {receipt['cents']!r} and not {due}.",
-                about,
-            )
-        photo = self.photos[drink]
-        if receipt["photo"] not in (photo, None if "images" in self.down else photo):
-            raise Anomaly(
-                "Wrong photo",
-                f"The image service has {photo} for a {drink}{outage}. The receipt for {story} "
-                f"had {receipt['photo']!r}.",
-                story,
-            )
-        return order, receipt
-
-    def look_up(self, order: int, receipt: dict | None) -> None:
-        story = f"order {order}"
-        found = self.request("payments", story, action="receipt", order=order)
-        if found != receipt:
-            raise Anomaly(
-                "Receipt lost" if found is None else "Wrong receipt",
-                f"The receipt for {story} was {receipt!r}. When the customer asked for it, the "
-                f"request went to {self.last}, which returned {found!r}.",
-                story,
-            )
-
-    def serve(self, *customers: int) -> None:
-        for customer in customers:
-            self.look_up(*self.pay(customer))
+    def look_up(self) -> None:
+        for order in [*self.receipts, 999]:
+            found = self.request("payments", f"order {order}", action="receipt", order=order)
+            story = f"When {self.last} is asked for the receipt of order {show(order)}"
+            rules.returns(found, self.receipts.get(order), story)
 
 
 @split.scenario("an ordinary morning")
 def ordinary_morning(run: Run) -> None:
     site = Site(run)
-    member, guest = site.join(), next(site.customers)
-    site.serve(guest, member, member, member)
-    site.join(member)  # the monolith does not mind a second join, or a guest who leaves
-    site.leave(guest)
-    site.leave(member)
-    site.serve(member)
-    site.look_up(next(site.orders), None)
+    for action in ("leave", "join", "join", "leave", "join"):
+        site.member(action, 0)
+        site.pay(0)
+    for cents in (0, 9, 10, 11, 455, 2**63 + 1):
+        site.pay(0, cents, "water")
+    site.look_up()
 
 
-def outage(run: Run, service: str) -> None:
+@split.scenario("each service is down for a while, and members and photos change")
+def outages(run: Run) -> None:
     site = Site(run)
-    member, guest = site.join(), next(site.customers)
-    site.kill(service)
-    site.serve(member, guest)
-    site.revive(service)
-    site.serve(member, member)
+    for down in (["images"], ["accounts"], ["accounts", "images"]):
+        for action in ("join", "leave"):
+            site.take_down("payments" if len(down) > 1 else "images")
+            site.member(action, 7)
+            site.photos["latte"] = f"latte-{len(site.receipts)}.jpg"
+            for services in (down, []):
+                site.take_down(*services)
+                site.pay(7)
+    site.take_down("accounts", "images")
+    site.look_up()
 
 
-@split.scenario("images is down for a while")
-def images_down(run: Run) -> None:
-    outage(run, "images")
-
-
-@split.scenario("accounts is down for a while")
-def accounts_down(run: Run) -> None:
-    outage(run, "accounts")
-
-
-@split.scenario("payments is down for a while")
-def payments_down(run: Run) -> None:
+@split.scenario("any ids", ids=ranges.several(ranges.ids("ann").plus("7 ", "Ids get pasted in.")))
+def any_ids(run: Run, ids: list[str]) -> None:
     site = Site(run)
-    paid = site.pay(next(site.customers))
-    site.kill("payments")
-    member = site.join()
-    site.revive("payments")
-    site.look_up(*paid)
-    site.pay(member)
+    for number, (action, id) in enumerate(itertools.product(["join", "leave", "join"], ids)):
+        site.photos[drink := f" {id} café"] = f"{number}.jpg"
+        site.pay(id, drink=drink, order=id)
+        site.member(action, id)
+    site.look_up()

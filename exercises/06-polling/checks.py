@@ -1,19 +1,15 @@
 """Scenarios for chapter 6."""
 
-from collections import Counter
-from textwrap import shorten
-from typing import NoReturn
+from functools import partial
 
-from labkit.cafe.queues import fill, make_queue
-from labkit.kernel import Anomaly, Exercise, Run, clock_time
-
-SHIFT_SECONDS = 300
-MOST_EMPTY_REPLIES = 24
-PROMPT_SECONDS = 2
+from labkit.cafe.queues import make_queue
+from labkit.kernel import Anomaly, Exercise, Limits, Run, Work, ranges, rules, troubles
 
 long_poll = Exercise(
     "long-poll",
     function="serve",
+    lesson="06-polling#Let SQS do the waiting",
+    limits=Limits(calls=5000),
     hints=[
         "A pause between short polls makes orders late, and no pause wastes requests. Let SQS do "
         "the waiting: it answers the moment an order arrives.",
@@ -23,10 +19,10 @@ long_poll = Exercise(
         'For each message in `reply.get("Messages", [])`, call `handle` and then delete it.',
     ],
 )
-
 poll_many_queues = Exercise(
     "poll-many-queues",
     function="serve_all",
+    lesson="06-polling#One thread, several queues",
     hints=[
         "While a thread waits on one quiet queue, it can't see the others. Shorter waits only "
         "trade late orders for empty replies.",
@@ -36,179 +32,94 @@ poll_many_queues = Exercise(
         "itself: `target=serve(url)` would call it, and never get to the second queue.",
     ],
 )
+THREADS = "Has every queue a thread? An exception ends one, and a pool hides it until `result()`."
+ONE, TWO = ranges.ordinary(["orders"]), ranges.ordinary(["counter", "delivery"])
+FIVE = ranges.ordinary(["counter", "Counter", "delivery", "kiosk", "kiosk-2"])
 
 
 class Shift:
-    """Five minutes in which the answer serves some queues, and orders arrive on them."""
+    """The answer serves these queues. Orders go to the last, unless another is given."""
 
-    def __init__(self, run: Run, names: list[str], **attributes: int) -> None:
-        self.run, self.sqs = run, run.client("sqs", "till")
-        self.urls = [make_queue(self.sqs, name, **attributes) for name in names]
-        self.number = run.random.randint(1, 50)
-        self.queue_of: dict[str, str] = {}
-        self.handled: set[str] = set()
-        self.job = None
+    def __init__(self, run: Run, names: list[str], seconds: float = 0, **attributes: int) -> None:
+        self.run, self.sqs, self.number = run, run.client("sqs"), run.random.randint(1, 50)
+        self.urls, self.many = [make_queue(self.sqs, n, **attributes) for n in names], names[1:]
+        work = partial(Work, run, "handle", [rules.consumed_once, rules.within(2)], seconds=seconds)
+        advice = {"Left behind": THREADS} if self.many else {}
+        self.works = [work(on=url, advice=advice) for url in self.urls]
+        given = (self.urls, self.handle) if self.many else (*self.urls, *self.works)
+        self.job = run.answer.start(self.sqs, *given)
 
-    def start_one(self) -> None:
-        [url] = self.urls
-        self.start(url, lambda body: self.handle(url, body))
+    def handle(self, queue_url, body) -> None:
+        if queue_url not in self.urls:
+            raise Anomaly("Wrong argument", "`handle` takes the queue's URL, and then the body.")
+        self.works[self.urls.index(queue_url)](body)
 
-    def start_all(self, seconds: float = 0) -> None:
-        def handle(queue_url, body):
-            self.handle(queue_url, body, seconds)
-
-        self.start(self.urls, handle)
-
-    def start(self, queues, handle) -> None:
-        self.job = self.run.answer.start(self.sqs, queues, handle)
-        self.run.spawn(self.count_empty_replies)
-
-    def handle(self, url, body, seconds: float = 0) -> None:
-        if not isinstance(body, str) or self.queue_of.get(body) != url:
-            raise Anomaly(
-                "Wrong argument",
-                f"`handle` was given `{shorten(repr(body), 60, placeholder=' …')}`, which is not "
-                "the body of a message on that queue. Check its arguments against the task.",
-            )
-        if body in self.handled:
-            self.fail("Processed twice", f"`handle` was called for {body} a second time.", body)
-        self.handled.add(body)
-        self.run.sleep(seconds)
-        self.run.mark("finished", "your code", body)
-        if not self.holds(body):
-            story = f"{body} was deleted before `handle` returned. A crash would have lost it."
-            self.fail("Deleted too early", story, body)
-
-    def holds(self, body: str) -> bool:
-        return any(held.body == body for held in self.run.lab.peek(self.queue_of[body]))
-
-    def until(self, moment: float) -> None:
-        if self.run.wait_until(lambda: self.job.error, moment - self.run.now):
-            self.job.result()
-
-    def order(self, url: str, at: float, count: int = 1) -> None:
-        """Send orders at about that time, and expect them to be handled promptly."""
-        self.until(max(self.run.now, at + self.run.random.uniform(0, 3)))
-        self.order_now(url, count)
-
-    def order_at_awkward_moments(self, url: str) -> None:
-        """Just after an empty reply, and just after an order: when a worker might not be asking."""
-        seen, give_up = len(self.run.events("empty", on=url)), self.run.now + 25
-        while len(self.run.events("empty", on=url)) == seen and self.run.now < give_up:
-            self.until(self.run.now + 1)
-        self.order_now(url)
-        self.until(self.run.now + 0.1)
-        self.order_now(url)
-
-    def order_now(self, url: str, count: int = 1) -> None:
-        bodies = [f"order {self.number + n}" for n in range(count)]
+    def order(self, count: int = 1, then: float = 0.1, queue: int = -1) -> None:
+        self.works[queue].send(f"order {self.number + n}" for n in range(count))
         self.number += count
-        self.queue_of |= dict.fromkeys(bodies, url)
-        fill(self.sqs, url, bodies)
-        sent = self.run.now
-        self.run.wait_until(lambda: self.handled.issuperset(bodies), PROMPT_SECONDS + 0.01)
-        for body in bodies:
-            if body not in self.handled:
-                self.explain_delay(body, sent)
+        self.wait(then)
 
-    def explain_delay(self, body: str, sent: float) -> NoReturn:
-        self.until(self.run.now)
-        story = f"{body} was sent to `{self.queue_of[body].rpartition('/')[2]}` at "
-        story += clock_time(sent)
-        if self.run.wait_until(lambda: body in self.handled, 120):
-            late = f"{story}, and waited {self.run.now - sent:.1f} s for `handle`"
-            self.fail("Late order", f"{late}. The task allows {PROMPT_SECONDS} s.", body)
-        story += ", and two minutes later it had not been handled."
-        if self.job.done:
-            self.job.result()
-            story += " Your function had returned, and nothing was serving that queue."
-        if any(event.label == body for event in self.run.events("received")):
-            story += " Your code did receive it. Is `handle` called with the arguments in the task?"
-        elif len(self.urls) > 1:
-            story += " Nothing received it. Was a thread started for every queue?"
-        if len(self.urls) > 1:
-            story += " An exception ends its thread, and a thread pool keeps the exception to "
-            story += "itself until you ask for the `result()`."
-        self.fail("Never handled", story, body)
-
-    def count_empty_replies(self) -> None:
-        while self.run.now < SHIFT_SECONDS:
-            self.run.sleep(10)
-            self.limit_empty_replies()
-
-    def limit_empty_replies(self) -> None:
-        counts = Counter(e.resource for e in self.run.events("empty") if e.time <= SHIFT_SECONDS)
-        for name, count in counts.most_common(1):
-            if count > MOST_EMPTY_REPLIES:
-                calls = self.run.events("call", on=name)
-                wait = [call.detail["wait"] for call in calls if "wait" in call.detail][-1]
-                raise Anomaly(
-                    "Wasted requests",
-                    f"By {clock_time(self.run.now)}, {count} receives from `{name}` had come back "
-                    f"empty, and the task allows {MOST_EMPTY_REPLIES} in five minutes. The latest "
-                    f"one had a wait of {wait} s.",
-                )
-
-    def finish(self) -> None:
-        self.until(max(self.run.now + PROMPT_SECONDS, SHIFT_SECONDS))
-        self.limit_empty_replies()
-        for body in filter(self.holds, self.queue_of):
-            self.fail("Never deleted", f"{body} was handled, and is still in its queue.", body)
-
-    def fail(self, name: str, story: str, body: str) -> NoReturn:
-        raise Anomaly(name, story[0].upper() + story[1:], body)
+    def wait(self, seconds: float) -> None:
+        for step in [15] * int(seconds // 15) + [seconds % 15]:
+            if self.run.wait_until(lambda: self.job.error, step):
+                self.job.result()
+            for empty in (self.run.events("empty", on=url) for url in self.urls):
+                for first, last in zip(empty, empty[24:], strict=False):
+                    if (span := last.time - first.time) < 300:
+                        story = f"In {span:.0f} s, 25 receives from `{last.resource}` were empty."
+                        raise Anomaly("Wasted requests", story + " The limit is 24 in 5 minutes.")
+        if seconds > 2 and not self.many and self.works[0].undone():
+            rules.keeps_running(self.job)
 
 
-@long_poll.scenario("a quiet morning, and one rush")
-def quiet_morning(run: Run) -> None:
-    shift = Shift(run, ["orders"])
-    shift.start_one()
-    for at, count in [(4, 1), (33, 1), (110, run.random.randint(6, 8))]:
-        shift.order(shift.urls[0], at, count)
-    shift.order_at_awkward_moments(shift.urls[0])
-    shift.finish()
+@long_poll.scenario("a quiet morning, a rush, and then an order every three seconds", names=ONE)
+@poll_many_queues.scenario("two quiet queues, a rush, and then a steady trickle", names=TWO)
+def morning(run: Run, names: list[str]) -> None:
+    shift = Shift(run, names)
+    shift.wait(33)
+    for count, queue in [(1, -1), (1, 0), (run.random.randint(6, 8), -1)]:
+        shift.order(count, then=47, queue=queue)
+    for _ in range(25):
+        shift.order(then=3)
+    shift.wait(45)
 
 
-@long_poll.scenario("a deployment resets the queue's own wait to zero")
-def setting_is_lost(run: Run) -> None:
-    shift = Shift(run, ["orders"], ReceiveMessageWaitTimeSeconds=20)
-    [url] = shift.urls
-    shift.start_one()
-    shift.order(url, 22)
-    shift.until(30)
-    shift.sqs.set_queue_attributes(QueueUrl=url, Attributes={"ReceiveMessageWaitTimeSeconds": "0"})
-    shift.order(url, 150)
-    shift.finish()
+@long_poll.scenario("a day of silence, and then orders", names=ONE)
+@poll_many_queues.scenario("a day of silence, and then orders", names=TWO)
+def day_of_silence(run: Run, names: list[str]) -> None:
+    """Orders come just after an empty reply or another order, when a worker might not be asking."""
+    shift = Shift(run, names)
+    shift.wait(330)
+    run.silence()
+    seen = run.events("empty", on=shift.urls[-1])
+    run.wait_until(lambda: run.events("empty", on=shift.urls[-1]) != seen, 45)
+    for queue, then in [(-1, 0.1), (-1, 0.1), (0, 45)]:
+        shift.order(then=then, queue=queue)
 
 
-@long_poll.scenario("no order for the whole five minutes, and then one")
-def long_silence(run: Run) -> None:
-    shift = Shift(run, ["orders"])
-    shift.start_one()
-    shift.order(shift.urls[0], SHIFT_SECONDS + 1)
-    shift.finish()
+@long_poll.scenario("any number at once, and any text", names=ONE, count=ranges.counts(11))
+@poll_many_queues.scenario("any number, and any text", names=TWO, count=ranges.counts(11, 101))
+def anything(run: Run, names: list[str], count: int) -> None:
+    shift = Shift(run, names)
+    for work in shift.works:
+        work.send([end.value for end in ranges.text().ends] + ["mocha", "mocha"])
+    shift.order(count, then=45)
 
 
-@poll_many_queues.scenario("two quiet queues")
-def two_queues(run: Run) -> None:
-    shift = Shift(run, ["counter", "delivery"])
-    counter, delivery = shift.urls
-    shift.start_all()
-    for url, at, count in [
-        (delivery, 4, 1),
-        (counter, 50, 1),
-        (counter, 95, 3),
-        (delivery, 170, 1),
-    ]:
-        shift.order(url, at, count)
-    shift.order_at_awkward_moments(delivery)
-    shift.finish()
+@long_poll.scenario("a deployment resets the queue's own wait to zero, at any moment", names=ONE)
+def setting_is_lost(run: Run, names: list[str]) -> None:
+    shift = Shift(run, names, ReceiveMessageWaitTimeSeconds=20)
+    zero = {"QueueUrl": shift.urls[0], "Attributes": {"ReceiveMessageWaitTimeSeconds": "0"}}
+    with run.anywhere(troubles.rival(reset := partial(shift.sqs.set_queue_attributes, **zero))):
+        shift.order(then=15)
+    if not run.troubled:
+        reset()
+    shift.wait(45)
 
 
-@poll_many_queues.scenario("five queues, all with slow work at once")
-def five_queues(run: Run) -> None:
-    shift = Shift(run, ["counter", "delivery", "catering", "kiosk", "wholesale"])
-    shift.start_all(seconds=15)
-    for url, at in zip(run.random.sample(shift.urls, 5), [5, 7, 9, 11, 13], strict=True):
-        shift.order(url, at)
-    shift.finish()
+@poll_many_queues.scenario("five queues, all with slow work at once", names=FIVE)
+def five_queues(run: Run, names: list[str]) -> None:
+    shift = Shift(run, names, seconds=15)
+    for queue in run.random.sample(range(5), 5):
+        shift.order(then=2.5, queue=queue)
+    shift.wait(90)

@@ -1,11 +1,12 @@
 """Scenarios for chapter 0."""
 
 from labkit.cafe.queues import make_queue
-from labkit.kernel import Anomaly, Exercise, Run
+from labkit.kernel import Anomaly, Arrivals, Exercise, Run, ranges, rules, show
 
 first_message = Exercise(
     "first-message",
     function="round_trip",
+    lesson="00-welcome#A first message",
     hints=[
         "It takes three calls, in the order that the chapter made them: send, receive, delete.",
         'A receive returns a dictionary. The message is `reply["Messages"][0]`, and it has a '
@@ -14,30 +15,22 @@ first_message = Exercise(
         "`QueueUrl=queue_url`. The first also takes `MessageBody`, and the last `ReceiptHandle`.",
     ],
 )
+ORDERS = ranges.ordinary("mocha", "cortado", "mint tea").plus(
+    ' A "Large" café au lait ☕, ' + "very " * 12 + "hot\n", "A text must travel unchanged."
+)
 
 
-@first_message.scenario("one order goes there and back")
-def there_and_back(run: Run) -> None:
+@first_message.scenario("one order goes there and back", text=ORDERS)
+def there_and_back(run: Run, text: str) -> None:
     sqs = run.client("sqs")
     url = make_queue(sqs, "orders")
-    text = f"{run.random.choice(['mocha', 'cortado', 'mint tea'])} {run.random.randint(2, 99)}"
     returned = run.answer.call(sqs, url, text)
-
     sent = [event.detail["body"] for event in run.events("sent", on=url)]
-    if not sent:
-        raise Anomaly("Never sent", f"`{text}` did not reach the queue that you were given.")
-    if sent != [text]:
-        story = f"The queue should get `{text}`, once. It got: {', '.join(sent[:5])[:200]}."
-        raise Anomaly("Wrong message", story)
+    Arrivals(run, url, [text], sent).expect(rules.exactly_once)
     if not run.events("received", on=url):
-        raise Anomaly("Never received", f"`{text}` was sent, but nobody received it.")
+        raise Anomaly("Left behind", f"{show(text)} was sent, but nobody received it.")
     if not run.events("deleted", on=url):
         run.sleep(45)
-        raise Anomaly(
-            "Never deleted",
-            f"`{text}` was received but not deleted. SQS takes that to mean that the work was "
-            "not done, and offers the message again after 30 seconds.",
-        )
-    if returned != text:
-        story = f"Return the message's body, `{text}`. You returned `{repr(returned)[:80]}`."
-        raise Anomaly("Wrong result", story)
+        story = f"{show(text)} was received but not deleted. SQS takes that to mean that the work "
+        raise Anomaly("Never deleted", story + "was not done, and offers it again after 30 s.")
+    rules.returns(returned, text, "For the body of the message")

@@ -1,4 +1,4 @@
-# anomaly: Wrong message
+# anomaly: Unexpected message
 def round_trip(sqs, queue_url, text):
     sqs.send_message(QueueUrl=queue_url, MessageBody="flat white")
     message = sqs.receive_message(QueueUrl=queue_url)["Messages"][0]

@@ -1,3 +1,3 @@
-# anomaly: Never sent
+# anomaly: Never delivered
 def round_trip(sqs, queue_url, text):
     return text

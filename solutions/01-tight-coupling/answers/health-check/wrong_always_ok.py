@@ -1,3 +1,3 @@
-# anomaly: Broken server kept
+# anomaly: Missed alarm
 def health(server):
     return 200

@@ -1,4 +1,4 @@
-# anomaly: Phantom order
+# anomaly: Unwanted change
 def health(server):
     try:
         server.take_order("espresso")

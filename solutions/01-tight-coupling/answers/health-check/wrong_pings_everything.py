@@ -1,4 +1,4 @@
-# anomaly: Working server dropped
+# anomaly: False alarm
 def health(server):
     try:
         server.ping("database")

@@ -1,4 +1,4 @@
-# anomaly: Never came back
+# anomaly: False alarm
 broken = False
 
 

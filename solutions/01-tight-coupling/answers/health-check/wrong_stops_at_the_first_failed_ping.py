@@ -1,4 +1,4 @@
-# anomaly: Broken server kept
+# anomaly: Missed alarm
 def health(server):
     for name in ("recommendations", "database"):
         try:

@@ -1,4 +1,4 @@
-# anomaly: Waiting for nothing
+# anomaly: Stalled
 import time
 
 

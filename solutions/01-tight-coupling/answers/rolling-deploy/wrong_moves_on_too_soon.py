@@ -1,4 +1,4 @@
-# anomaly: Two servers out
+# anomaly: Wrong capacity
 import time
 
 

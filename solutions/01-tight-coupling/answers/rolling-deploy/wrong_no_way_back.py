@@ -1,4 +1,4 @@
-# anomaly: Server left out
+# anomaly: Wrong capacity
 import time
 
 

@@ -1,4 +1,4 @@
-# anomaly: Order cut off
+# anomaly: Request failed
 import time
 
 

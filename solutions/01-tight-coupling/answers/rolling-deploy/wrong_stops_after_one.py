@@ -1,4 +1,4 @@
-# anomaly: Wrong version
+# anomaly: Wrong setting
 import time
 
 

@@ -1,4 +1,4 @@
-# anomaly: Order failed
+# anomaly: Request failed
 import time
 
 

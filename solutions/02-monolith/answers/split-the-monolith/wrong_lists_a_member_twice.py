@@ -1,4 +1,4 @@
-# anomaly: Wrong price
+# anomaly: Wrong result
 def accounts(request, store, ask):
     members, customer = store.get("members") or [], request["customer"]
     if request["action"] == "is member":

@@ -1,4 +1,4 @@
-# anomaly: Wrong photo
+# anomaly: Wrong result
 def accounts(request, store, ask):
     if request["action"] == "is member":
         return store.get(request["customer"])

@@ -1,4 +1,4 @@
-# anomaly: Receipt lost
+# anomaly: Wrong result
 receipts = {}
 
 

@@ -1,4 +1,4 @@
-# anomaly: Too many asks
+# anomaly: Tried too often
 def accounts(request, store, ask):
     if request["action"] == "is member":
         return store.get(request["customer"])

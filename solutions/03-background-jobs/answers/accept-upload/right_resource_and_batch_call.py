@@ -1,13 +1,12 @@
 import json
 import secrets
 from http import HTTPStatus
-from pathlib import PurePosixPath
 
 import boto3
 
 
 def accept_upload(sqs, queue_url, name, data, files, statuses):
-    if PurePosixPath(name).suffix != ".mp4" or len(data) == 0:
+    if name[-4:] != ".mp4" or len(data) == 0:
         return HTTPStatus.BAD_REQUEST, None
     job = secrets.token_hex(8)
     ticket = {"path": f"{job}/{name}", "job": job, "size": len(data)}

@@ -1,4 +1,4 @@
-# anomaly: Bad upload accepted
+# anomaly: Wrong result
 import json
 import uuid
 

@@ -1,4 +1,4 @@
-# anomaly: Same id twice
+# anomaly: Id reused
 import json
 from itertools import count
 

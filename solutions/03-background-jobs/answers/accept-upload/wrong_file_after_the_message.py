@@ -1,4 +1,4 @@
-# anomaly: File missing
+# anomaly: Wrong step
 import json
 import uuid
 

@@ -1,4 +1,4 @@
-# anomaly: Stuck status
+# anomaly: Not undone
 import json
 import uuid
 

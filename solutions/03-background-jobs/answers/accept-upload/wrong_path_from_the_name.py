@@ -1,4 +1,4 @@
-# anomaly: Wrong video
+# anomaly: Id reused
 import json
 import uuid
 

@@ -1,4 +1,4 @@
-# anomaly: Message refused
+# anomaly: Request failed
 import json
 import uuid
 

@@ -1,4 +1,4 @@
-# anomaly: Status missing
+# anomaly: Wrong step
 import json
 import uuid
 

@@ -1,4 +1,4 @@
-# anomaly: Empty promise
+# anomaly: Error hidden
 import json
 import uuid
 

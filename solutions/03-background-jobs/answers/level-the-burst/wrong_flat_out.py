@@ -1,4 +1,4 @@
-# anomaly: Provider overwhelmed
+# anomaly: Too fast
 def send_welcomes(sqs, queue_url, send_email, per_second):
     while messages := sqs.receive_message(QueueUrl=queue_url).get("Messages"):
         [message] = messages

@@ -1,4 +1,4 @@
-# anomaly: Provider overwhelmed
+# anomaly: Too fast
 import time
 
 

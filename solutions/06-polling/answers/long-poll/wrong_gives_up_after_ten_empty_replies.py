@@ -1,4 +1,4 @@
-# anomaly: Never handled
+# anomaly: Stopped early
 def serve(sqs, queue_url, handle):
     empty = 0
     while empty < 10:

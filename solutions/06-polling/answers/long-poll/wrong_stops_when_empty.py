@@ -1,4 +1,4 @@
-# anomaly: Never handled
+# anomaly: Stopped early
 def serve(sqs, queue_url, handle):
     while True:
         reply = sqs.receive_message(QueueUrl=queue_url, WaitTimeSeconds=20)

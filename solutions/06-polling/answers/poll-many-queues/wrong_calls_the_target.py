@@ -1,4 +1,4 @@
-# anomaly: Never handled
+# anomaly: Left behind
 import threading
 
 

@@ -1,4 +1,4 @@
-# anomaly: Late order
+# anomaly: Too slow
 def poll(sqs, url, handle, wait):
     reply = sqs.receive_message(QueueUrl=url, WaitTimeSeconds=wait, MaxNumberOfMessages=10)
     for message in reply.get("Messages", []):

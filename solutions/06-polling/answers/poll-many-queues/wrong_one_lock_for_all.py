@@ -1,4 +1,4 @@
-# anomaly: Late order
+# anomaly: Too slow
 import threading
 
 

@@ -1,4 +1,4 @@
-# anomaly: Never handled
+# anomaly: Raised TypeError
 from concurrent.futures import ThreadPoolExecutor
 
 

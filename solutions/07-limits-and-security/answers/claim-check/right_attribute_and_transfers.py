@@ -1,10 +1,13 @@
+import base64
 import io
 import secrets
 
 
 def send_text(sqs, s3, queue_url, bucket, text):
-    if len(text.encode()) <= 1_048_576:
-        return sqs.send_message(QueueUrl=queue_url, MessageBody=text)
+    if len(text.encode()) <= 500_000:
+        return sqs.send_message(
+            QueueUrl=queue_url, MessageBody=base64.b64encode(text.encode()).decode()
+        )
     key = secrets.token_hex()
     s3.upload_fileobj(io.BytesIO(text.encode()), bucket, key)
     marked = {"stored": {"DataType": "String", "StringValue": "yes"}}
@@ -12,10 +15,12 @@ def send_text(sqs, s3, queue_url, bucket, text):
 
 
 def process_text(sqs, s3, queue_url, bucket, message, handle):
-    text, stored = message["Body"], "stored" in message.get("MessageAttributes", {})
+    stored = "stored" in message.get("MessageAttributes", {})
     if stored:
         s3.download_fileobj(bucket, message["Body"], file := io.BytesIO())
         text = file.getvalue().decode()
+    else:
+        text = base64.b64decode(message["Body"]).decode()
     try:
         handle(text)
     except Exception:

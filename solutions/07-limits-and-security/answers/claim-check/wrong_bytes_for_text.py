@@ -1,4 +1,4 @@
-# anomaly: Wrong text
+# anomaly: Wrong argument
 import json
 import uuid
 

@@ -1,4 +1,4 @@
-# anomaly: Too large
+# anomaly: Never delivered
 import json
 import uuid
 

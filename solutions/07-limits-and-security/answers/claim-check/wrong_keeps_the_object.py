@@ -1,4 +1,4 @@
-# anomaly: Payload left behind
+# anomaly: Kept too long
 import json
 import uuid
 

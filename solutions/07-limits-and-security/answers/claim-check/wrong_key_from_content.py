@@ -1,4 +1,4 @@
-# anomaly: Ticket with no payload
+# anomaly: Message lost
 import hashlib
 import json
 

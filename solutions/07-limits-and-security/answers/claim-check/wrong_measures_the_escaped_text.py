@@ -1,4 +1,4 @@
-# anomaly: Needless upload
+# anomaly: Wasted requests
 import json
 import uuid
 

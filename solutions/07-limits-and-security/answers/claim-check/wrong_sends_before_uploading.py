@@ -1,4 +1,4 @@
-# anomaly: Ticket with no payload
+# anomaly: Wrong step
 import json
 import uuid
 

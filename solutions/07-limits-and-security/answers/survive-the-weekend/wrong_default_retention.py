@@ -1,4 +1,4 @@
-# anomaly: Order expired
+# anomaly: Kept too long
 import json
 
 

@@ -1,4 +1,4 @@
-# anomaly: Café locked out
+# anomaly: Delivery refused
 import json
 
 

@@ -1,4 +1,4 @@
-# anomaly: Too much allowed
+# anomaly: Open to strangers
 import json
 
 

@@ -1,4 +1,4 @@
-# anomaly: Order held back
+# anomaly: Too slow
 import json
 
 

@@ -1,4 +1,4 @@
-# anomaly: Order expired
+# anomaly: Expired
 import json
 
 

@@ -1,4 +1,4 @@
-# anomaly: Order expired
+# anomaly: Expired
 def prepare(sqs, queue_url, closed_hours, partner_account):
     hours = min(closed_hours + 12, 12 * 24)
     settings = {"MessageRetentionPeriod": str(hours * 3600), "DelaySeconds": "120"}

@@ -1,4 +1,4 @@
-# anomaly: Partner refused
+# anomaly: Delivery refused
 import json
 
 

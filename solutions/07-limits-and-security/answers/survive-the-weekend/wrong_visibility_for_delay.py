@@ -1,4 +1,4 @@
-# anomaly: No time to cancel
+# anomaly: Too fast
 import json
 
 

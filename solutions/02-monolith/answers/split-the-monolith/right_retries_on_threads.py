@@ -13,21 +13,18 @@ def accounts(request, store, ask):
 
 
 def payments(request, store, ask):
-    def fresh_or_last_known(service, question):
-        key = (service, str(question))
+    def ask_patiently(service, question):
         for attempt in range(3):
             try:
-                store.put(key, ask(service, question))
-                break
+                return ask(service, question)
             except ConnectionError:
                 pass
-        return store.get(key)
 
     if request["action"] == "receipt":
         return store.get(request["order"])
     with ThreadPoolExecutor() as pool:
         members, photo = pool.map(
-            fresh_or_last_known,
+            ask_patiently,
             ["accounts", "images"],
             [{"action": "list"}, {"action": "photo", "drink": request["drink"]}],
         )

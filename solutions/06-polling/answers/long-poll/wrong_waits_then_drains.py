@@ -1,3 +1,4 @@
+# anomaly: Wasted requests
 import boto3
 
 
