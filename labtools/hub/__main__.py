@@ -60,6 +60,7 @@ def main() -> None:
         folder,
         INSTRUCTORS_TOOLS if teaches else STUDENTS_TOOLS,
         KernelManager={"transport": "ipc"},  # on a shared network, anyone could read its output
+        MappingKernelManager={"cull_idle_timeout": 1800},  # only if its notebook is closed
     )
     exchange = {} if teaches else students_exchange(root)
     write_whole(folder / "config" / "nbgrader_config.json", json.dumps(exchange).encode())

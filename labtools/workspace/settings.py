@@ -16,7 +16,12 @@ NBGRADER_TOOLS = (
     "formgrader",
     "validate_assignment",
 )
-UNUSED_EXTENSIONS = ("jupyter_lsp", "notebook")
+UNUSED_EXTENSIONS = ("jupyter_lsp", "notebook", "jupyterlab_jupytext")
+# The kernel offers no debugger, and would load one all the same.
+RUN_LEAN = (
+    "import runpy, sys; sys.modules['debugpy'] = None; "
+    "runpy.run_module(sys.argv.pop(1), run_name='__main__', alter_sys=True)"
+)
 
 
 def write(folder: Path, tools: Collection[str] = (), **server: dict[str, Any]) -> None:
@@ -38,7 +43,14 @@ def write(folder: Path, tools: Collection[str] = (), **server: dict[str, Any]) -
     files = {
         # Named in full, so that a kernel which the user has registered can't take its place.
         "kernels/python3/kernel.json": {
-            "argv": [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"],
+            "argv": [
+                sys.executable,
+                "-c",
+                RUN_LEAN,
+                "ipykernel_launcher",
+                "-f",
+                "{connection_file}",
+            ],
             "display_name": "Python 3",
             "language": "python",
         },
@@ -48,6 +60,7 @@ def write(folder: Path, tools: Collection[str] = (), **server: dict[str, Any]) -
             "disabledExtensions": dict.fromkeys(
                 [
                     *(plugins if tools else ["@jupyter/nbgrader"]),
+                    "jupyterlab-jupytext",
                     "@jupyter-notebook/lab-extension",
                     "@jupyterlab/apputils-extension:announcements",
                 ],
