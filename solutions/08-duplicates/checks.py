@@ -1,19 +1,17 @@
 """Scenarios for chapter 8."""
 
 import json
-from collections import Counter
-from contextlib import suppress
 from functools import partial
-from itertools import count
 
 from labkit.cafe import database
-from labkit.cafe.payments import Ledger
-from labkit.cafe.queues import delete, make_queue, receive
-from labkit.kernel import Anomaly, Exercise, Made, Run, clock_time
+from labkit.cafe.queues import delete, fill, make_queue, receive
+from labkit.kernel import Anomaly, Arrivals, Exercise, Limits, Made, Run, Work, ranges, rules
+from labkit.kernel.troubles import crash, refusal, rival
 
 charge_once = Exercise(
     "charge-once",
     function="charge_once",
+    lesson="08-duplicates#Remember what you have done",
     hints=[
         "Only the order number is the same in every copy of an order. Looking it up and then "
         "storing it leaves a gap, in which another worker can do the same.",
@@ -24,134 +22,111 @@ charge_once = Exercise(
     ],
 )
 
-TRIES = 4
-
-
-class PaymentFailed(Exception):
-    pass
+CHARGED = """
+    CREATE TABLE charged (order_id INTEGER PRIMARY KEY);
+    WITH busy(n) AS (VALUES (2000) UNION SELECT n + 1 FROM busy WHERE n < 3100)
+    INSERT INTO charged SELECT n FROM busy;
+"""
+NAME = "order {0[order]}".format
+NUMBERS = ranges.integers(0).plus(2**53, "As floats, two large numbers can be equal.")
 
 
 class Billing:
     """Orders on a queue. Each delivery goes to a new process, which runs the answer."""
 
-    def __init__(self, run: Run, failing_charges: int = 0) -> None:
-        self.run, self.ledger, self.failing_charges = run, Ledger(), failing_charges
-        self.till = run.client("sqs", "till")
-        self.url, self.path = make_queue(self.till, "billing"), run.folder / "cafe.db"
-        database.create(self.path, "CREATE TABLE charged (order_id INTEGER PRIMARY KEY)")
-        self.customer = f"customer {run.random.randint(2, 99)}"
-        self.cents = run.random.randint(30, 90) * 10
-        self.numbers = count(run.random.randint(2, 900))
-        self.charged: dict[int, str] = {}
+    def __init__(self, run: Run) -> None:
+        self.run, self.path = run, run.folder / "cafe.db"
+        self.url = make_queue(run.client("sqs"), "billing")
+        self.usual = {"customer": "Zoë O'Neil", "cents": run.random.randint(30, 90) * 10}
+        database.create(self.path, CHARGED)
+        self.order = lambda n, customer, cents: {"order": n, "customer": customer, "cents": cents}
+        self.charge = Work(run, "charge", seconds=2, item=self.order, call=NAME)
 
-    def send(self, number: int) -> None:
-        order = {"order": number, "customer": self.customer, "cents": self.cents}
-        self.till.send_message(QueueUrl=self.url, MessageBody=json.dumps(order))
-
-    def charge(self, name: str, message: dict, customer, cents) -> int:
-        number = json.loads(message["Body"])["order"]
-        if (customer, cents) != (self.customer, self.cents) or type(cents) is not int:
-            story = f"Order {number} is for {self.cents} cents from {self.customer}, and `charge` "
-            raise Anomaly("Wrong charge", f"{story}was given {(customer, cents)!r:.80}.")
-        self.run.sleep(2)
-        if self.failing_charges:
-            self.failing_charges -= 1
-            self.run.mark("failed", name, message)
-            raise PaymentFailed("the card company is not answering; no money was taken")
-        self.run.mark("charged", name, message)
-        this = f"by {name} at {clock_time(self.run.now)}"
-        if number in self.charged:
-            story = f"Order {number} was charged {self.charged[number]}, and again {this}."
-            raise Anomaly("Charged twice", story, f"order {number}")
-        self.charged[number] = this
-        return self.ledger.charge(customer, cents)
+    def send(self, number: int, copies: int = 1, error=None, times: int = 1, **unusual) -> None:
+        order = self.order(number, **self.usual | unusual)
+        fill(self.run.client("sqs"), self.url, [json.dumps(order)] * copies)
+        if not self.charge.item(order).due:
+            self.charge.add(order)
+            self.charge.fail_on(order, error, times)
 
     def deliver(self, name: str) -> None:
         """As a consumer loop would: delete the message if the answer returns, or else leave it."""
         sqs = self.run.client("sqs", name)
         for message in receive(sqs, self.url):
-            worker = self.run.worker(name)
-            db = Made(database.connect, self.path)
-            job = worker.start(db, message, partial(self.charge, name, message))
-            job.result(may_raise=True)
-            if job.error and int(message["Attributes"]["ApproximateReceiveCount"]) >= TRIES:
-                job.result()
-            worker.kill()
+            charge = partial(self.charge, json.loads(message["Body"])["order"])
+            job = self.run.worker(name).start(Made(database.connect, self.path), message, charge)
+            job.result(may_raise=int(message["Attributes"]["ApproximateReceiveCount"]) < 4)
+            job.worker.kill()
             if not job.error:
                 delete(sqs, self.url, message)
 
-    def race(self, head_start: float) -> None:
-        done = []
-        self.run.spawn(lambda: done.append(self.deliver("worker A")))
-        self.run.sleep(head_start)
-        self.deliver("worker B")
-        self.run.wait_until(lambda: done, 7200)
-
-    def finish(self, *numbers: int) -> None:
+    def finish(self) -> None:
         while self.run.lab.peek(self.url):
             self.run.wait_for_message(self.url, 60)
             self.deliver("worker C")
-        for number in numbers:
-            if number not in self.charged:
-                story = f"Your function returned for order {number}, so its message was deleted, "
-                story += "but nobody had taken the money."
-                if self.run.events("failed"):
-                    story += " Its charge had failed. A retry needs the exception to get out, and "
-                    story += "the order's number to be gone from the committed table."
-                raise Anomaly("Never charged", story, f"order {number}")
+        self.charge.expect(rules.none_twice)
+        for item in map(self.charge.item, self.charge.undone()):
+            story = f"Your function returned for {NAME(item.value)}, so its message was "
+            story += "deleted, but nobody had taken the money."
+            if item.attempts:
+                story += " Its charge had failed. A retry needs the exception to get out, and "
+                story += "the order's number to be gone from the committed table."
+            self.charge.fail("Message lost", story, item)
 
 
-@charge_once.scenario("a lost reply, and then the same drink ordered again")
+@charge_once.scenario("two copies of an order, and then the same drink ordered again")
 def resent(run: Run) -> None:
-    billing = Billing(run)
-    second, first = next(billing.numbers), next(billing.numbers)  # they may come in any order
-    run.fault("lost-reply", "SendMessage")
-    billing.send(first)
-    billing.send(second)
-    billing.finish(first, second)
-
-
-def two_copies(run: Run, head_start: float, failing_charges: int = 0) -> None:
-    billing = Billing(run, failing_charges)
-    number = next(billing.numbers)
-    billing.send(number)
-    billing.send(number)
-    billing.race(head_start)
-    billing.finish(number)
-    billing.send(number)
-    billing.finish(number)
-
-
-@charge_once.scenario("a copy arrives while the first is being charged")
-def overlapping(run: Run) -> None:
-    two_copies(run, head_start=1)
+    billing, number = Billing(run), run.random.randint(3, 900)
+    billing.send(number, copies=2)
+    billing.send(number - 1)
+    billing.finish()
 
 
 @charge_once.scenario("two workers start on copies at the same instant")
 def in_step(run: Run) -> None:
-    two_copies(run, head_start=0)
-
-
-@charge_once.scenario("a charge fails three times, and then an earlier order is repeated")
-def charge_fails(run: Run) -> None:
     billing = Billing(run)
-    billing.send(earlier := next(billing.numbers))
-    billing.finish(earlier)
-    billing.failing_charges = TRIES - 1
-    billing.send(number := next(billing.numbers))
-    billing.finish(number)
-    billing.send(earlier)
-    billing.finish(earlier)
+    billing.send(run.random.randint(2, 900), copies=2)
+    done = run.alongside(partial(billing.deliver, "worker A"))
+    billing.deliver("worker B")
+    run.wait_until(done, 7200)
+    billing.finish()
 
 
-@charge_once.scenario("a charge fails while another worker has a copy")
-def fails_in_a_race(run: Run) -> None:
-    two_copies(run, head_start=1, failing_charges=1)
+@charge_once.scenario("charges fail, and two weeks later every order is repeated")
+def charges_fail(run: Run) -> None:
+    billing, first = Billing(run), run.random.randint(2, 900)
+    for place, end in enumerate(ranges.errors().ends):
+        billing.send(first + place, error=end.value, times=3 if place == 1 else 1)
+        billing.finish()
+    run.sleep(15 * 86_400)
+    for place in (4, 0, 1):
+        billing.send(first + place)
+    billing.finish()
+
+
+@charge_once.scenario("another worker gets a copy at any moment, and a charge may fail")
+def race(run: Run) -> None:
+    billing, first = Billing(run), run.random.randint(2, 900)
+    for number, error in enumerate([None, TimeoutError("no money was taken")], first):
+        billing.send(number, copies=2, error=error)
+        with run.anywhere(rival(partial(billing.deliver, "worker B"))):
+            billing.deliver("worker A")
+        billing.finish()
+
+
+@charge_once.scenario("any order number and amount", numbers=ranges.several(NUMBERS, most=1))
+def any_number(run: Run, numbers: list[int]) -> None:
+    billing = Billing(run)
+    for number in numbers:
+        billing.send(number, copies=2, cents=number)
+    billing.finish()
 
 
 outbox = Exercise(
     "outbox",
     function="place_order",
+    lesson="08-duplicates#The same gap at the till",
+    limits=Limits(calls=3000),
     hints=[
         "For each gap between two of your lines, ask what a power cut there would leave. A repeat "
         "is allowed after a failure, and a loss never is.",
@@ -166,130 +141,86 @@ SCHEMA = """
     CREATE TABLE orders (id INTEGER PRIMARY KEY, item TEXT);
     CREATE TABLE outbox (id INTEGER PRIMARY KEY AUTOINCREMENT, body TEXT);
 """
-ITEMS = ["mocha", "chai", "flat white", "baker's dozen", 'the "usual"']
+ITEMS = ranges.text("chai", empty=True, refused=True)
+LOST = {
+    "Never delivered": "It is saved in `orders`, and `relay` has since run with no failure.",
+    "Unexpected message": "The kitchen must get only the JSON of orders that are saved.",
+}
 
 
 class Till:
-    """A database and a queue. Each call of the answer is made in a new process."""
+    """A database and a queue. Each run of `relay` is made in a new process."""
 
     def __init__(self, run: Run) -> None:
         self.run, self.sqs, self.path = run, run.client("sqs"), run.folder / "cafe.db"
         self.url, self.db = make_queue(self.sqs, "kitchen"), Made(database.connect, self.path)
         database.create(self.path, SCHEMA)
-        self.numbers = count(run.random.randint(2, 900))
-        self.items: dict[int, str] = {}
 
-    def start_order(self):
-        number = next(self.numbers)
-        self.items[number] = ITEMS[number % len(ITEMS)]
-        self.run.mark("began to save it", "till", f"order {number}")
-        return number, self.run.worker("till").start(self.db, number, self.items[number])
+    def place(self, orders: dict[int, str]) -> None:
+        worker = self.run.worker("the till")
+        for number, item in orders.items():
+            worker.call(self.db, number, item)
+        for number, _ in [] if worker.killed else sorted(orders.items() - self.saved()):
+            story = f"`place_order` returned, and order {number} was not in `orders` with exactly "
+            raise Anomaly("Message lost", story + "its item. Was the transaction committed?")
+        worker.kill()
 
-    def place(self, orders: int = 1) -> None:
-        for _ in range(orders):
-            number, job = self.start_order()
-            end(job)
-            if number not in self.saved():
-                story = f"`place_order` returned, and order {number} was not in `orders`, with its "
-                raise Anomaly("Not saved", story + "item. Was the transaction committed?")
+    def saved(self) -> list[tuple[int, str]]:
+        return database.committed(self.path, "SELECT id, item FROM orders")
 
-    def start_relay(self, name: str = "relay"):
-        return self.run.worker(name).start(self.db, self.sqs, self.url, function="relay")
+    def relay(self, name: str = "the relay", may_raise: bool = False) -> bool:
+        """Says whether this run met a failure."""
+        worker = self.run.worker(name)
+        (job := worker.start(self.db, self.sqs, self.url, function="relay")).wait(3600)
+        failed = worker.killed or (may_raise and bool(self.run.events("fault")))
+        job.result(within=1, may_raise=failed)
+        worker.kill()
+        return failed
 
-    def await_trouble(self, job) -> None:
-        """Until a scripted fault has struck the relay, which boto3 then waits to retry."""
-        while not (job.wait(0.02) or self.run.events("fault") or self.run.now > 60):
-            pass
-
-    def saved(self) -> set[int]:
-        rows = database.committed(self.path, "SELECT id, item FROM orders")
-        return {number for number, item in rows if self.items.get(number) == item}
-
-    def sent(self) -> Counter[int]:
-        return Counter(self.number_in(held) for held in self.run.lab.peek(self.url))
-
-    def number_in(self, held) -> int:
-        with suppress(ValueError):
-            for number, item in self.items.items():
-                if json.loads(held.body) == {"order": number, "item": item}:
-                    return number
-        story = f"The kitchen got `{held.body:.80}`, which is not the JSON of an order."
-        raise Anomaly("Wrong message", story, held.id)
-
-    def finish(self, what_happened: str, repeats_allowed: bool = False) -> None:
-        end(self.start_relay())
-        saved, sent = self.saved(), self.sent()
-        for number in sorted(saved - set(sent)):
-            self.run.mark("has no message for it", "the kitchen", f"order {number}")
-            story = f"{what_happened} Order {number} is saved, but after a further, untroubled "
-            story += "run of `relay` the kitchen has no message for it."
-            raise Anomaly("Order lost", story, f"order {number}")
-        for number in sorted(set(sent) - saved):
-            story = f"{what_happened} The kitchen was sent order {number}, which was never saved."
-            raise Anomaly("Phantom order", story, f"order {number}")
-        for number in sent:
-            if sent[number] > 1 and not repeats_allowed:
-                story = f"{what_happened} Order {number} was sent {sent[number]} times."
-                raise Anomaly("Sent twice", story, f"order {number}")
+    def finish(self, may_repeat: bool = False) -> None:
+        self.relay()
+        wanted = [{"order": number, "item": item} for number, item in self.saved()]
+        kitchen = Arrivals(self.run, self.url, wanted, parse=json.loads, advice=LOST)
+        kitchen.expect(rules.at_least_once if may_repeat else rules.exactly_once)
 
 
-def end(job, may_raise: bool = False) -> None:
-    job.result(may_raise=may_raise)
-    job.worker.kill()
-
-
-@outbox.scenario("nothing goes wrong")
+@outbox.scenario("nothing goes wrong, and an order with a lower number comes later")
 def calm(run: Run) -> None:
-    till = Till(run)
-    till.place(run.random.randint(11, 12))
-    till.finish("Nothing failed.")
-    till.numbers = count(1)
-    till.place()
-    till.finish("Nothing failed. An order with a lower number came later, and `relay` ran again.")
+    till, first = Till(run), run.random.randint(2, 900)
+    for numbers in (range(first, first + 11), [first - 1], []):
+        till.place(dict.fromkeys(numbers, "baker's dozen"))
+        till.finish()
 
 
-@outbox.scenario("the till loses power before each of its statements in turn")
+@outbox.scenario("the till loses power at any moment")
 def till_dies(run: Run) -> None:
     till = Till(run)
-    for statements in range(1, 30):
-        number, job = till.start_order()
-        if job.wait((statements + 0.5) * database.STATEMENT_SECONDS):
-            end(job)
-            break
-        job.worker.kill()
-        run.mark("crashed", "till", f"order {number}")
-    till.finish("The till lost power in the middle of `place_order`.")
+    with run.anywhere(crash()):
+        till.place({run.random.randint(2, 900): "mocha"})
+    till.finish()
 
 
-@outbox.scenario("SQS refuses a send")
-def send_fails(run: Run) -> None:
+@outbox.scenario("one entry of a batch fails")
+def entry_fails(run: Run) -> None:
     till = Till(run)
-    till.place(3)
-    text = str(sorted(till.items)[1])
-    script = {"actor": "first relay", "containing": text}
-    run.fault("failed-entry", "SendMessage", **script)
-    run.fault("error", "SendMessage", code="AccessDenied", status=403, **script)
-    for _ in range(2):  # a batch meets the error first, and the failed entry the second time
-        end(till.start_relay("first relay"), may_raise=True)
-    till.finish("SQS refused a message.", repeats_allowed=True)
+    till.place(dict(enumerate(["mocha", "chai", "latte"], run.random.randint(2, 900))))
+    run.fault("failed-entry", "SendMessage", actor="the first relay", containing="chai")
+    till.finish(may_repeat=till.relay("the first relay", may_raise=True))
 
 
-@outbox.scenario("the relay loses power while it is sending")
-def relay_dies(run: Run) -> None:
+@outbox.scenario("the relay meets a power cut, a refusal or a new order, at any moment")
+def relay_is_troubled(run: Run) -> None:
+    till, first = Till(run), run.random.randint(2, 900)
+    till.place({first: "mocha", first + 1: "chai"})
+    new_order = rival(partial(till.place, {first - 1: "latte"}))
+    with run.anywhere(crash(), refusal("SendMessage"), new_order):
+        failed = till.relay("the first relay", may_raise=True)
+    till.finish(may_repeat=failed)
+
+
+@outbox.scenario("any number of orders", items=ranges.counts().map(lambda count: ["tea"] * count))
+@outbox.scenario("any item", items=ranges.several(ITEMS))
+def any_orders(run: Run, items: list[str]) -> None:
     till = Till(run)
-    till.place(2)
-    run.fault("error", "SendMessage", actor="first relay", times=4)
-    till.await_trouble(job := till.start_relay("first relay"))
-    job.worker.kill()
-    till.finish("The relay lost power before a send reached SQS.", repeats_allowed=True)
-
-
-@outbox.scenario("an order is placed while the relay is sending")
-def busy_till(run: Run) -> None:
-    till = Till(run)
-    till.place()
-    run.fault("error", "SendMessage", times=3)
-    till.await_trouble(job := till.start_relay())
-    till.place()
-    end(job, may_raise=True)
-    till.finish("An order was placed while `relay` waited for SQS.", repeats_allowed=True)
+    till.place({2**53 + 1 if place == 1 else place: item for place, item in enumerate(items)})
+    till.finish()

@@ -1,4 +1,4 @@
-# anomaly: Charged twice
+# anomaly: Processed twice
 import json
 
 

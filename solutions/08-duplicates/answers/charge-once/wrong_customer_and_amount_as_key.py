@@ -1,4 +1,4 @@
-# anomaly: Never charged
+# anomaly: Message lost
 import json
 
 

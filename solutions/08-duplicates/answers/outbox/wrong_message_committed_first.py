@@ -1,4 +1,4 @@
-# anomaly: Phantom order
+# anomaly: Unexpected message
 import json
 
 

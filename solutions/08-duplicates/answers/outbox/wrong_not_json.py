@@ -1,4 +1,4 @@
-# anomaly: Wrong message
+# anomaly: Unexpected message
 def place_order(db, number, item):
     body = str({"order": number, "item": item})
     with db:

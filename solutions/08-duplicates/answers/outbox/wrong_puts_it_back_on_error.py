@@ -1,4 +1,4 @@
-# anomaly: Order lost
+# anomaly: Never delivered
 import json
 
 
