@@ -1,14 +1,16 @@
 """Scenarios for chapter 9."""
 
 import json
-from typing import NoReturn
+from functools import partial
 
-from labkit.cafe.queues import delete, make_queue, receive
-from labkit.kernel import Anomaly, Exercise, Run, clock_time
+from labkit.cafe.queues import make_queue, receive
+from labkit.kernel import Anomaly, Arrivals, Exercise, Limits, Run, Work, ranges, rules, show
 
 fifo_accounts = Exercise(
     "fifo-accounts",
     function="send_transaction",
+    lesson="09-fifo#Sending twice, arriving once",
+    limits=Limits(calls=3000),
     hints=[
         "A FIFO send takes two IDs. One says what this message must stay in order with, and the "
         "other says which message it is.",
@@ -19,125 +21,65 @@ fifo_accounts = Exercise(
     ],
 )
 
-
-class Bank:
-    """A FIFO queue that the answer sends to."""
-
-    def __init__(self, run: Run) -> None:
-        self.run, self.sqs = run, run.client("sqs", "the bank")
-        self.url = make_queue(self.sqs, "bank.fifo", FifoQueue=True, VisibilityTimeout=600)
-        self.sender = run.answer
-        self.numbers = iter(run.random.sample(range(100, 1000), 100))
-        self.cards = [f"card-{n}" for n in run.random.sample(range(1, 200), 40)]
-
-    def send(self, account: str, amount: int) -> tuple[dict, str]:
-        """Have the answer send a new transaction. Returns it, and the id of its message."""
-        transaction = {"id": f"t{next(self.numbers)}", "account": account, "amount": amount}
-        before = {held.id for held in self.run.lab.peek(self.url)}
-        self.sender.call(self.sqs, self.url, transaction)
-        name = f"{transaction['id']} ({amount:+} on {account})"
-        match [held for held in self.run.lab.peek(self.url) if held.id not in before]:
-            case [held] if parsed(held.body) == transaction:
-                return transaction, held.id
-            case [held]:
-                story = f"The body should be {name} as JSON, and was `{held.body[:200]}`."
-                raise Anomaly("Wrong body", story, held.id)
-            case [] if dropped := self.run.events("deduplicated"):
-                raise Anomaly(
-                    "Payment dropped",
-                    f"{name} is a new transaction, but had the deduplication ID of an earlier one. "
-                    "SQS took it for a retry, reported success, and dropped it.",
-                    dropped[-1].message,
-                )
-            case []:
-                raise Anomaly("Never sent", f"{name} did not reach the queue.")
-            case copies:
-                story = f"One call for {name} put {len(copies)} messages in the queue."
-                raise Anomaly("Arrived twice", story, [held.id for held in copies])
-
-    def hand_out(self) -> set[str]:
-        """Workers take one message each, and keep it, until there is none to be had."""
-        taken: set[str] = set()
-        while messages := receive(self.sqs, self.url):
-            taken.add(messages[0]["MessageId"])
-        return taken
+IDS = {
+    "Unexpected message": "The body must be the transaction's JSON, as `json.dumps` writes it.",
+    "Never delivered": "Each transaction needs a deduplication ID of its own.",
+    "Sent twice": "A retry must have the same deduplication ID, in any process and at any time.",
+}
 
 
-def parsed(body: str) -> object:
-    try:
-        return json.loads(body)
-    except ValueError:
-        return None
+def send(run: Run, *rows: tuple[str, str, int], retry: bool = False) -> None:
+    """Have the answer send transactions, and a new process the last one."""
+    sqs = run.client("sqs", "a worker")
+    url = make_queue(sqs, "bank.fifo", FifoQueue=True, VisibilityTimeout=600)
+    sent = [{"id": id, "account": account, "amount": amount} for id, account, amount in rows]
+    for transaction in sent if retry else sent[:-1]:
+        run.answer.call(sqs, url, transaction)
+    receive(sqs, url)
+    run.sleep(298 if retry else 1)
+    run.worker("your code, restarted").call(sqs, url, sent[-1])
+    bank = Arrivals(run, url, sent, parse=json.loads, advice=IDS)
+    bank.expect(rules.exactly_once, rules.in_order(lambda transaction: transaction["account"]))
+    of_account, of_group = {}, {}
+    for held in run.lab.peek(url):
+        account = json.loads(held.body)["account"]
+        if (first := of_account.setdefault(account, held)).group != held.group:
+            story = f"Two transactions of {show(account)} are in different message groups. While "
+            story += "one worker applies the first, another can get the second and finish sooner."
+            raise Anomaly("Out of order", story, [first.id, held.id])
+        if (other := of_group.setdefault(held.group, account)) != account:
+            story = f"While a worker is busy with {show(other)}, no other can get the payment from "
+            story += f"{show(account)}. Both are in the message group {show(held.group)}."
+            raise Anomaly("Held up", story, [of_account[other].id, held.id])
 
 
-@fifo_accounts.scenario("a deposit, and then payments, the last from a new process")
+@fifo_accounts.scenario("a deposit, and the same coffee bought twice")
 def one_account(run: Run) -> None:
-    bank = Bank(run)
-    card = bank.cards[0]
-    deposit, deposit_id = bank.send(card, run.random.randint(50, 90))
-    payments = [bank.send(card, -run.random.randint(2, 9))]
-    bank.sender = run.worker("your code, restarted")
-    payments.append(bank.send(card, -run.random.randint(10, 19)))
-    taken = bank.hand_out()
-    for payment, message_id in payments:
-        if message_id in taken:
-            raise Anomaly(
-                "Out of order",
-                f"One worker was still applying the deposit {deposit['id']} to {card} when another "
-                f"was given the payment {payment['id']} from the same card. They were in different "
-                "message groups, so the payment could be applied first, and be refused.",
-                [deposit_id, message_id],
-            )
+    card, price = f"card-{run.random.randint(2, 99)}", run.random.randint(2, 9)
+    send(run, ("t9", card, 50), ("t10", card, -price), ("t11", "card-1", 0), ("t12", card, -price))
 
 
-@fifo_accounts.scenario("many accounts pay the same price at once")
-def many_accounts(run: Run) -> None:
-    bank, price = Bank(run), run.random.randint(2, 9)
-    cards = {bank.send(card, -price)[1]: card for card in bank.cards}
-    bank.hand_out()
-    held = run.lab.peek(bank.url)
-    for stuck in (message for message in held if message.state != "in flight"):
-        ahead = next(message for message in held if message.group == stuck.group)
-        run.sleep(30)
-        raise Anomaly(
-            "Account blocked",
-            f"While a worker was busy with {cards[ahead.id]}, no other worker could get the "
-            f"payment from {cards[stuck.id]}. Both are in the message group `{stuck.group}`.",
-            [ahead.id, stuck.id],
-        )
-
-
-@fifo_accounts.scenario("the same coffee, bought twice")
-def equal_payments(run: Run) -> None:
-    bank, price = Bank(run), run.random.randint(2, 9)
-    bank.send(bank.cards[0], -price)
-    bank.send(bank.cards[0], -price)
-
-
-@fifo_accounts.scenario("a caller retries")
+@fifo_accounts.scenario("a new process retries, just under five minutes later")
 def caller_retries(run: Run) -> None:
-    """Across midnight, where an id made from the time changes however it is rounded."""
-    bank = Bank(run)
-    run.approach_midnight()
-    payment, message_id = bank.send(bank.cards[0], -run.random.randint(2, 9))
-    run.sleep(10)
-    for message in receive(bank.sqs, bank.url):
-        delete(bank.sqs, bank.url, message)
-    run.sleep(288)
-    run.worker("your code, restarted").call(bank.sqs, bank.url, payment)
-    for copy in run.lab.peek(bank.url):
-        raise Anomaly(
-            "Arrived twice",
-            f"{payment['id']} was sent, and a new process retried it just under five minutes "
-            "later. The retry had a different deduplication ID, so the queue took it for a second "
-            f"payment from {payment['account']}.",
-            [message_id, copy.id],
-        )
+    run.approach_midnight()  # where an id made from the time changes, however it is rounded
+    send(run, (f"t{run.random.randint(2, 999)}", "card-7", -run.random.randint(2, 9)), retry=True)
+
+
+@fifo_accounts.scenario("any ids and accounts", ids=ranges.several(ranges.ids("card")))
+def any_ids(run: Run, ids: list[str]) -> None:
+    accounts = [(f"t{n}", id, 2**53 + 1) for n, id in enumerate(ids)]
+    send(run, *((id, "card-1", -5) for id in ids), *accounts)
+
+
+@fifo_accounts.scenario("many accounts pay at once", count=ranges.counts(least=1))
+def many_accounts(run: Run, count: int) -> None:
+    send(run, *((f"t{n}", f"card-{n}", -4) for n in range(count)))
 
 
 ordered_workers = Exercise(
     "ordered-workers",
     function="handle_batch",
+    lesson="09-fifo#Order costs you workers",
     hints=[
         "There are two traps. A failure must stop one group and no other. And every message's "
         "timer started at the receive, so the last one can time out before you reach it.",
@@ -149,125 +91,64 @@ ordered_workers = Exercise(
     ],
 )
 
-
-class LedgerBusy(Exception):
-    pass
-
-
-class Batch:
-    """The answer has just received some cards' transactions, and works through them."""
-
-    def __init__(self, run: Run, sizes: list[int], seconds: int, failing: tuple = ()) -> None:
-        """`failing` holds (card, place) pairs, each counted from 0."""
-        self.run, self.seconds = run, seconds
-        self.sqs = run.client("sqs", "your code")
-        self.url = make_queue(self.sqs, "bank.fifo", FifoQueue=True, ContentBasedDeduplication=True)
-        cards = run.random.sample(range(2, 99), len(sizes))
-        self.groups = [
-            [f"card-{card} payment {place + 1}" for place in range(size)]
-            for card, size in zip(cards, sizes, strict=True)
-        ]
-        self.failing = {self.groups[card][place] for card, place in failing}
-        self.started: set[str] = set()
-        self.applied: set[str] = set()
-        till = run.client("sqs", "the till")
-        for body in (body for group in self.groups for body in group):
-            till.send_message(QueueUrl=self.url, MessageBody=body, MessageGroupId=body.split()[0])
-
-    def fail(self, name: str, story: str, *bodies: str) -> NoReturn:
-        raise Anomaly(name, story, bodies)
-
-    def held(self) -> dict:
-        return {held.body: held for held in self.run.lab.peek(self.url)}
-
-    def apply(self, body) -> None:
-        group = next((group for group in self.groups if body in group), None)
-        if group is None:
-            self.fail("Wrong argument", "`apply` takes the body of one message.")
-        if body in self.started:
-            self.fail("Applied twice", f"`apply` was called twice for {body}.", body)
-        for earlier in group[: group.index(body)]:
-            if earlier not in self.applied:
-                state = "had failed" if earlier in self.failing else "was not finished"
-                self.run.mark("started", "your code", body)
-                self.fail(
-                    "Out of order", f"{body} was applied, though {earlier} {state}.", earlier, body
-                )
-        self.started.add(body)
-        self.run.sleep(self.seconds)
-        self.run.mark("failed" if body in self.failing else "applied", "your code", body)
-        if body not in self.held():
-            story = f"{body} was deleted before `apply` was done. A failure would have lost it."
-            self.fail("Deleted too early", story, body)
-        if body in self.failing:
-            raise LedgerBusy(f"could not apply {body}")
-        self.applied.add(body)
-
-    def play(self) -> None:
-        messages = receive(self.sqs, self.url, most=10)
-        messages.sort(key=lambda message: int(message["Body"].split()[-1]))  # mix the groups
-        job = self.run.answer.start(self.sqs, self.url, messages, self.apply)
-        job.wait(3600)
-        self.expect_hidden_throughout()
-        job.result(within=1)
-        held = self.held()
-        for group in self.groups:
-            for place, body in enumerate(group):
-                self.expect_settled(body, body in held, due=not self.failing & set(group[:place]))
-        self.run.sleep(300)
-        for body, message in self.held().items():
-            if message.state != "waiting":
-                story = f"Five minutes after `handle_batch` returned, {body} was still hidden."
-                self.fail("Slow recovery", story, body)
-
-    def expect_hidden_throughout(self) -> None:
-        for event in self.run.events("visible", "released"):
-            if event.label in self.applied:
-                self.fail(
-                    "Handle expired",
-                    f"{event.label} was received at 0:00, and became visible again at "
-                    f"{clock_time(event.time)}, before you had applied and deleted it. A FIFO "
-                    "queue refuses a delete after that, so another worker would apply it again.",
-                    event.label,
-                )
-
-    def expect_settled(self, body: str, in_queue: bool, due: bool) -> None:
-        if body in self.applied and in_queue:
-            story = f"{body} was applied and not deleted, so it would be applied again."
-            self.fail("Never deleted", story, body)
-        if body not in self.applied and not in_queue:
-            self.fail("Message lost", f"{body} was deleted, but never applied.", body)
-        if due and body not in self.started:
-            story = f"Nothing had failed on its card, yet {body} was never applied."
-            self.fail("Left waiting", story, body, *sorted(self.failing))
+TIMERS = {
+    "Processed twice": "Every timer started at the receive. A message in flight holds back only "
+    "the later ones of its group, and only until it is deleted, so each needs its own extension."
+}
+GROUPS = ranges.ids("card").where(lambda id: len(id) > 3)
+TEXTS = ranges.several(ranges.text("pay").where(lambda body: body not in (" ", "pay tea", "null")))
 
 
-@ordered_workers.scenario("three cards, and nothing goes wrong")
-def three_cards(run: Run) -> None:
-    Batch(run, [run.random.randint(2, 3) for _ in range(3)], seconds=2).play()
+def play(run: Run, cards, seconds: int = 2, failing=(), bodies=(), error=None) -> None:
+    """`cards` has the group of each message of the batch, and `failing` some places in it."""
+    sqs = run.client("sqs", "your code")
+    url, first = make_queue(sqs, "bank.fifo", FifoQueue=True), run.random.randint(1, 80)
+    bodies = bodies or [f"payment {first + n} of card {card}" for n, card in enumerate(cards)]
+    card_of = dict(zip(bodies, cards, strict=True)).get
+    apply = Work(run, "apply", on=url, seconds=seconds, advice=TIMERS)
+    apply.send(bodies, group=card_of)
+    for place in failing:
+        apply.fail_on(bodies[place], error or RuntimeError("the ledger is busy"))
+    messages = receive(sqs, url, most=10)
+    messages.sort(key=lambda message: int(message["Attributes"]["SequenceNumber"]))
+    job = run.answer.start(sqs, url, messages, apply)
+    job.wait(3600)
+    safe = [rules.in_order(card_of), rules.tries_at_most(1), rules.deleted_only_after]
+    apply.expect(safe, rules.stays_hidden)
+    job.result(within=1)
+    apply.expect(rules.all_deleted)
+    for place, item in enumerate(apply.order):
+        is_stopped = any(cards[bad] == cards[place] and bad < place for bad in failing)
+        if len(item.attempts) < len(item.due) and not is_stopped:
+            story = f"Nothing before {show(item.value)} had failed in its group, yet it was never "
+            apply.fail("Left behind", story + "applied.", item)
+    run.sleep(300)
+    apply.expect(safe)
+    for held in (held for held in run.lab.peek(url) if held.state != "waiting"):
+        story = f"Five minutes after `handle_batch` returned, {show(held.body)} was still hidden."
+        raise Anomaly("Slow recovery", story, held.id)
 
 
-@ordered_workers.scenario("two transactions fail")
-def two_failures(run: Run) -> None:
-    Batch(run, [3, 2, 2, 2], seconds=2, failing=((0, 1), (run.random.randint(1, 2), 0))).play()
+for title, batch in {
+    "three cards, and two transactions fail": {"cards": "789789787", "failing": [1, 3]},
+    "a full batch of slow transactions": {"cards": "7897897877", "seconds": 20},
+    "a failure early in a slow batch": {"cards": "7878888", "seconds": 20, "failing": [0]},
+    "ten slow transactions on one card": {"cards": "7" * 10, "seconds": 20},
+    "one slow transaction": {"cards": "7", "seconds": 20},
+}.items():
+    ordered_workers.scenario(title)(partial(play, **batch))
 
 
-@ordered_workers.scenario("a full batch of slow transactions")
-def slow_batch(run: Run) -> None:
-    first = run.random.randint(4, 5)
-    Batch(run, [first, 8 - first, 2], seconds=20).play()
+@ordered_workers.scenario("the first of ten fails at once", error=ranges.errors())
+def nothing_applied(run: Run, error: Exception) -> None:
+    play(run, "7" * 10, seconds=0, failing=[0], error=error)
 
 
-@ordered_workers.scenario("a failure early in a slow batch")
-def slow_failure(run: Run) -> None:
-    Batch(run, [2, run.random.randint(4, 5)], seconds=20, failing=((0, 0),)).play()
+@ordered_workers.scenario("any groups, of two messages each", cards=ranges.several(GROUPS))
+def any_group(run: Run, cards: list[str]) -> None:
+    play(run, cards * 2, failing=range(0, len(cards), 3))
 
 
-@ordered_workers.scenario("nothing can be applied")
-def nothing_applied(run: Run) -> None:
-    Batch(run, [run.random.randint(2, 3)], seconds=2, failing=((0, 0),)).play()
-
-
-@ordered_workers.scenario("ten slow transactions on one card")
-def one_slow_card(run: Run) -> None:
-    Batch(run, [10], seconds=20).play()
+@ordered_workers.scenario("any text, and two equal messages", bodies=TEXTS)
+def any_text(run: Run, bodies: list[str]) -> None:
+    play(run, "7" * (len(bodies) + 1), bodies=[*bodies, bodies[0]])

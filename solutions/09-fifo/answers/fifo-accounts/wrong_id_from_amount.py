@@ -1,4 +1,4 @@
-# anomaly: Payment dropped
+# anomaly: Never delivered
 import json
 
 

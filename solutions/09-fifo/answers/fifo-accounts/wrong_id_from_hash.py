@@ -1,4 +1,4 @@
-# anomaly: Arrived twice
+# anomaly: Sent twice
 import json
 
 

@@ -1,4 +1,4 @@
-# anomaly: Wrong body
+# anomaly: Unexpected message
 def send_transaction(sqs, queue_url, transaction):
     sqs.send_message(
         QueueUrl=queue_url,

@@ -1,4 +1,4 @@
-# anomaly: Account blocked
+# anomaly: Held up
 import json
 import zlib
 

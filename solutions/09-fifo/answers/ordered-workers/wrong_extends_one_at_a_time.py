@@ -1,4 +1,4 @@
-# anomaly: Handle expired
+# anomaly: Processed twice
 def handle_batch(sqs, queue_url, messages, apply):
     stopped = set()
     for message in messages:

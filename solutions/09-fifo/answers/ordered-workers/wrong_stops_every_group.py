@@ -1,4 +1,4 @@
-# anomaly: Left waiting
+# anomaly: Left behind
 def handle_batch(sqs, queue_url, messages, apply):
     for message in messages:
         sqs.change_message_visibility(

@@ -1,3 +1,4 @@
+# anomaly: Raised ClientError
 import json
 
 
