@@ -1,25 +1,32 @@
 """Scenarios for chapter 10."""
 
 from collections import Counter
+from itertools import batched, cycle
 
-from labkit.cafe.queues import attribute, fill, make_queue, receive
-from labkit.kernel import Anomaly, Exercise, Limits, Run, clock_time
-
-DAY = 86_400
-MOST_CALLS = 400
+from labkit.cafe import dice
+from labkit.cafe.queues import attribute, make_queue, receive
+from labkit.kernel import Anomaly, Arrivals, Exercise, Limits, Made, Run, Work, ranges, rules, show
+from labkit.kernel.troubles import crash, refusal
 
 dead_letter_queue = Exercise(
     "dead-letter-queue",
     function="add_dead_letter_queue",
+    lesson="10-dead-letters#Setting it aside",
     hints=[
         "Create the new queue first, then put a `RedrivePolicy` on the source. The end of the "
         "source's URL gives you its name, and tells you its kind.",
         "A FIFO source needs a FIFO dead-letter queue, whose name also ends in `.fifo`. And in a "
         "standard queue, a message's age counts from its first send.",
-        "Set `MessageRetentionPeriod` to 14 days. The policy is `json.dumps` of a dictionary with "
+        "Cut the name short, and add a checksum of all of it, such as `zlib.crc32`. Set "
+        "`MessageRetentionPeriod` to 14 days. The policy is `json.dumps` of a dictionary with "
         "`deadLetterTargetArn` (the new queue's `QueueArn`) and `maxReceiveCount` (`tries`).",
     ],
 )
+
+DAY = 86_400
+NAMES = ranges.names("photos").plus("photos-fifo", "Only `.fifo` marks a FIFO queue.")
+NAMES = NAMES.plus("videos-".ljust(79, "x") + "1", "Two long names can differ only at the start.")
+TRIES = ranges.ordinary(2, 3, 4).plus(1, "One try can be enough.").plus(1000, "SQS allows 1,000.")
 
 
 def settings(sqs, url: str) -> dict[str, str]:
@@ -27,65 +34,58 @@ def settings(sqs, url: str) -> dict[str, str]:
     return {k: v for k, v in found.items() if k not in ("RedrivePolicy", "LastModifiedTimestamp")}
 
 
-def poison(run: Run, name: str, waits: int = 0, **attributes) -> None:
-    """Have the answer equip a new queue, and keep failing one message on it."""
-    sqs, tries = run.client("sqs", "worker"), run.random.randint(2, 6)
-    url = make_queue(sqs, name, VisibilityTimeout=45, **attributes)
+def poison(run: Run, name: str, tries: int, days: int = 0, **attributes) -> None:
+    """Have the answer equip a new queue, and keep failing a message until it is `days` old."""
+    sqs, timeout, ids = run.client("sqs", "worker"), 45 if tries < 10 else 0, {}
+    if name.endswith(".fifo"):
+        attributes["FifoQueue"], ids = True, {"MessageGroupId": "a", "MessageDeduplicationId": "1"}
+    url = make_queue(sqs, name, VisibilityTimeout=timeout, **attributes)
     before, others = settings(sqs, url), sqs.list_queues()["QueueUrls"]
     dead = run.answer.call(sqs, url, tries)
     if dead not in sqs.list_queues()["QueueUrls"] or dead == url:
-        raise Anomaly("Wrong result", f"Return the new queue's URL, not `{str(dead)[:200]}`.")
+        raise Anomaly("Wrong result", f"Return the new queue's URL, not {show(dead)}.")
     if dead in others:
-        raise Anomaly("Shared queue", f"`{name}` was given another queue's dead-letter queue.")
-    for key, value in settings(sqs, url).items():
-        if before.get(key) != value:
-            raise Anomaly("Source changed", f"The {key} of `{name}` was changed to {value}.")
-
+        story = f"`{name}` was given `{dead.split('/')[-1]}`, which another queue already had."
+        raise Anomaly("Id reused", story)
+    for key, value in settings(sqs, url).items() - before.items():
+        raise Anomaly("Unwanted change", f"The {key} of `{name}` was changed to {value}.")
     photo, deliveries = f"photo {run.random.randint(2, 99)}", 0
-    ids = (
-        {"MessageGroupId": "a", "MessageDeduplicationId": "1"} if "FifoQueue" in attributes else {}
-    )
-    sqs.send_message(QueueUrl=url, MessageBody=photo, **ids)
-    run.sleep(waits)
+    id = sqs.send_message(QueueUrl=url, MessageBody=photo, **ids)["MessageId"]
+    run.sleep(max(0, days * DAY - tries * timeout))
     while deliveries <= tries + 1 and receive(sqs, url):
         deliveries += 1
-        run.sleep(45)
-    moved = run.now
+        if timeout:
+            run.sleep(timeout)
+    story = f"With `tries` = {tries}, {photo} was delivered {deliveries} times"
     if not run.events("sent", on=dead):
-        story = f"With `tries` = {tries}, {photo} was delivered {deliveries} times, and never "
-        raise Anomaly("Never set aside", story + "reached the queue that you returned.", photo)
+        raise Anomaly("Never set aside", f"{story}, and never reached the queue you returned.", id)
     if deliveries != tries:
-        story = f"With `tries` = {tries}, {photo} was delivered {deliveries} times before it moved."
-        raise Anomaly("Wrong number of tries", story, photo)
-    run.sleep(3 * DAY - 1)
-    for expiry in run.events("expired", on=dead):
-        raise Anomaly(
-            "Dead letter expired",
-            f"{photo} was moved at {clock_time(moved)} and expired at {clock_time(expiry.time)}, "
-            "less than three days later. A standard queue counts its age from the first send.",
-            photo,
-        )
+        anomaly = "Tried too often" if deliveries > tries else "Gave up too soon"
+        raise Anomaly(anomaly, f"{story} before it moved.", id)
+    run.sleep(3 * DAY - 0.5 if days else 0)
+    if run.events("expired", on=dead):
+        story = f"{photo} was moved when it was {days} days old, and expired less than three days "
+        raise Anomaly("Expired", story + "later. A standard queue counts from the first send.", id)
 
 
-@dead_letter_queue.scenario("two standard queues, one of which keeps messages for 14 days")
-def standard_queues(run: Run) -> None:
-    poison(run, "photos")
-    poison(run, "videos", MessageRetentionPeriod=14 * DAY)
+@dead_letter_queue.scenario("two standard queues and a FIFO queue, with old messages")
+def three_queues(run: Run) -> None:
+    poison(run, "photos", run.random.randint(2, 6), days=3)
+    poison(run, "photos.fifo", 5, days=3)
+    poison(run, "archive", 2, days=10, MessageRetentionPeriod=14 * DAY)
 
 
-@dead_letter_queue.scenario("a FIFO queue")
-def fifo_queue(run: Run) -> None:
-    poison(run, "albums.fifo", FifoQueue=True)
-
-
-@dead_letter_queue.scenario("a message that is nearly ten days old")
-def old_message(run: Run) -> None:
-    poison(run, "archive", waits=10 * DAY - 600, MessageRetentionPeriod=10 * DAY)
+@dead_letter_queue.scenario("any names and tries", names=ranges.several(NAMES, 1), tries=TRIES)
+def any_names(run: Run, names: list[str], tries: int) -> None:
+    for name in names:
+        poison(run, name, tries)
+        poison(run, f"{name[:37]}{name[37:][-38:]}.fifo", 1)
 
 
 retry_with_backoff = Exercise(
     "retry-with-backoff",
     function="attempt",
+    lesson="10-dead-letters#When the message is innocent",
     hints=[
         "The message itself knows how often it has been received, and its visibility timeout "
         "decides when it comes back.",
@@ -96,99 +96,89 @@ retry_with_backoff = Exercise(
     ],
 )
 
+LUCK = "The check made `random` give an end of its range, as sooner or later it will."
+DICE = ranges.ordinary(None).plus("lowest", LUCK).plus("highest", LUCK)
+RECEIVES = (
+    ranges.ordinary(1).plus(3, "An outage can last.").plus(9, "In time, waits reach the cap.")
+)
+AGES = ranges.ordinary(20).plus(1100, "A message can keep failing for two weeks.", large=True)
 
-def try_once(run: Run, worker, sqs, url: str, message: dict, fails: bool) -> float:
+
+def emails(run: Run, bodies: list[str]) -> Work:
+    handle = Work(run, "handle", on=make_queue(run.client("sqs"), "emails"))
+    handle.send(bodies)
+    return handle
+
+
+def try_once(run: Run, worker, handle: Work, message: dict, error=None, luck=None) -> float:
     """Have the answer attempt a message. Returns how long it then stays hidden."""
-    body, start, calls = message["Body"], run.now, []
-
-    def handle(given) -> None:
-        calls.append(given)
-        if message["MessageId"] not in {held.id for held in run.lab.peek(url)}:
-            raise Anomaly("Deleted too early", f"{body} was deleted before it was handled.", body)
-        if fails:
-            raise ConnectionError("the mail service is down")
-
-    job = worker.start(sqs, url, message, handle)
+    body, id, start = message["Body"], message["MessageId"], run.now
+    calls = len(run.calls("handle"))
+    handle.fail_on(body, error, times=1e9)
+    job = worker.start(run.client("sqs"), Made(dice.load, luck, handle.on), message, handle)
     if not job.wait(1.001):
-        story = f"A second after it got {body}, your worker was still waiting, and doing no work."
-        raise Anomaly("Worker held up", story, body)
-    job.result(may_raise=fails and job.error is not None and job.error.type == "ConnectionError")
-    if calls != [body]:
-        raise Anomaly("Wrong calls", f"Call `handle` once, with the body, {body!r}.", body)
-    match [held for held in run.lab.peek(url) if held.body == body]:
-        case [] if fails:
-            raise Anomaly("Message lost", f"{body} failed, and was deleted all the same.", body)
-        case []:
-            return 0
-        case _ if not fails:
-            raise Anomaly("Never deleted", f"{body} was handled, and is still in the queue.", body)
-        case [held] if held.id == message["MessageId"]:
-            return held.hidden_for + run.now - start
-    story = f"{body} was sent again as a new message. A copy's receive count starts from zero, "
-    raise Anomaly("Count reset", story + "so it never reaches a dead-letter queue.", body)
-
-
-def judge_wait(run: Run, body: str, receives: int, wait: float) -> None:
-    longest, failed_at = min(10 * 2 ** (receives - 1), 900), run.now
-    if not longest / 2 <= wait <= longest:
+        raise Anomaly("Held up", f"A second after it got {show(body)}, you were still waiting.", id)
+    job.result(may_raise=bool(job.error and job.error.type.endswith(type(error).__name__)))
+    if (calls := len(run.calls("handle")) - calls) != 1:
+        story = f"For one receive of {show(body)}, `handle` was called {calls} times."
+        raise Anomaly("Tried too often" if calls else "Left behind", story, id)
+    held = {each.id: each for each in run.lab.peek(handle.on) if each.body == body}
+    if held.keys() - {id}:
+        story = f"{show(body)} was sent again. A copy's receive count starts from zero, so it "
+        raise Anomaly("Sent twice", story + "never reaches a dead-letter queue.", [id, *held])
+    if not (error and held):
+        handle.expect(rules.deleted_only_after, rules.all_deleted)
+        return 0
+    receives = int(message["Attributes"]["ApproximateReceiveCount"])
+    wait, longest = held[id].hidden_for + run.now - start, min(10 * 2 ** (receives - 1), 900)
+    if not longest / 2 <= round(wait, 3) <= longest:
         run.sleep(wait)
-        raise Anomaly(
-            "Retried too late" if wait > longest else "Retried too soon",
-            f"{body} failed on receive number {receives}, at {clock_time(failed_at)}, and came "
-            f"back {wait:g} s later. That wait should be from {longest // 2} to {longest} s.",
-            body,
+        story = f"On receive number {receives} of {show(body)}, `handle` raised `{error!r}`. "
+        story += (
+            f"It came back after {wait:g} s. The wait must be from {longest // 2} to {longest} s."
         )
+        raise Anomaly("Wrong wait", story, id)
+    return wait
 
 
-@retry_with_backoff.scenario("a receipt fails ten times, on two workers, and then succeeds")
-def long_outage(run: Run) -> None:
-    names = ("worker A", "worker B")
-    shifts = [(run.worker(name), run.client("sqs", name)) for name in names]
-    url, body = make_queue(shifts[0][1], "emails"), f"receipt {run.random.randint(2, 99)}"
-    fill(shifts[0][1], url, [body])
-    for receives in range(1, 12):
-        worker, sqs = shifts[receives % 2]
-        [message] = receive(sqs, url)
-        wait = try_once(run, worker, sqs, url, message, fails=receives <= 10)
-        if receives <= 10:
-            judge_wait(run, body, receives, wait)
-        run.sleep(wait)
+@retry_with_backoff.scenario("a receipt fails ten times on two workers, then succeeds", luck=DICE)
+def long_outage(run: Run, luck: str | None) -> None:
+    handle = emails(run, [f"receipt {run.random.randint(2, 99)}"])
+    errors = [ConnectionError("the mail service is down"), *(e.value for e in ranges.errors().ends)]
+    workers = cycle([run.worker("worker A"), run.worker("worker B")])
+    for error, worker in zip([*errors, *errors, None], workers, strict=False):
+        [message] = receive(run.client("sqs", worker.name), handle.on)
+        run.sleep(try_once(run, worker, handle, message, error, luck))
 
 
-def fail_together(run: Run, receives: int, queue_name: str = "emails") -> None:
+@retry_with_backoff.scenario("thirty receipts fail together", receives=RECEIVES)
+def failing_together(run: Run, receives: int) -> None:
     sqs = run.client("sqs", "your code")
-    url, bodies = make_queue(sqs, queue_name), [f"receipt {n + 1}" for n in range(12)]
-    fill(sqs, url, bodies)
+    handle = emails(run, [f"receipt {n + 1}" for n in range(30)])
     for _ in range(receives):
         run.sleep(30)
-        messages = receive(sqs, url, most=10) + receive(sqs, url, most=10)
-    waits = set()
-    for message in messages:
-        waits.add(wait := try_once(run, run.answer, sqs, url, message, fails=True))
-        judge_wait(run, message["Body"], receives, wait)
+        messages = [message for _ in range(3) for message in receive(sqs, handle.on, most=10)]
+    waits = {try_once(run, run.answer, handle, each, ConnectionError()) for each in messages}
     if len(waits) == 1:
         run.sleep(wait := waits.pop())
-        story = f"Twelve receipts failed together on receive number {receives}, and all came back "
+        story = f"Thirty receipts failed together on receive number {receives}, and all came back "
         story += f"exactly {wait:g} s later, to hit the mail service at once."
-        raise Anomaly("No jitter", story, bodies[:4])
+        handle.fail("No jitter", story, *handle.order[:4])
 
 
-@retry_with_backoff.scenario("a dozen receipts fail together")
-def failing_together(run: Run) -> None:
-    for number in range(4):  # enough draws to meet a wait that is just out of range
-        fail_together(run, 1, f"emails-{number + 1}")
-    fail_together(run, run.random.randint(3, 4))
-
-
-@retry_with_backoff.scenario("a dozen receipts fail together, after the wait has reached its cap")
-def failing_together_at_the_cap(run: Run) -> None:
-    fail_together(run, run.random.randint(9, 10))
+@retry_with_backoff.scenario("an old message, with any text", receives=AGES)
+def old_message(run: Run, receives: int) -> None:
+    handle, sqs = emails(run, [' "Reçu 🥐"\n' + "x" * 100]), run.client("sqs", "your code")
+    for _ in range(receives):
+        sqs.receive_message(QueueUrl=handle.on, VisibilityTimeout=0)
+    try_once(run, run.answer, handle, receive(sqs, handle.on)[0], ConnectionError())
 
 
 redrive = Exercise(
     "redrive",
     function="redrive",
-    limits=Limits(calls=MOST_CALLS),
+    lesson="10-dead-letters#Sending it back",
+    limits=Limits(calls=4000),
     hints=[
         "SQS can't move one chosen message. Receive it, send a copy, and delete the original, in "
         "the order that survives a crash.",
@@ -200,131 +190,98 @@ redrive = Exercise(
     ],
 )
 
-
-class DeadLetters:
-    """Photos in a dead-letter queue. The PNG files are fixed, and most name their customer."""
-
-    def __init__(self, run: Run, count: int) -> None:
-        self.run, self.sqs = run, run.client("sqs")
-        self.dead = make_queue(self.sqs, "photos-dead")
-        arn = attribute(self.sqs, self.dead, "QueueArn")
-        policy = {"deadLetterTargetArn": arn, "maxReceiveCount": 1}
-        self.url = make_queue(self.sqs, "photos", RedrivePolicy=policy)
-        self.attributes, self.asked = {}, Counter()
-        for place, number in enumerate(run.random.sample(range(100, 999), count)):
-            body = f"photo-{number}.{'png' if place % 3 and place > 10 or place == 1 else 'raw'}"
-            customer = {"DataType": "Number", "StringValue": str(run.random.randint(2, 99))}
-            self.attributes[body] = {"customer": customer} if place % 4 else {}
-            if place == 1:
-                self.attributes[body]["checksum"] = {"DataType": "Binary", "BinaryValue": b"\x89"}
-            self.sqs.send_message(
-                QueueUrl=self.url, MessageBody=body, MessageAttributes=self.attributes[body]
-            )
-        self.fixed = [body for body in self.attributes if body.endswith(".png")]
-        while receive(self.sqs, self.url, most=10):
-            pass
-        run.sleep(30)
-        receive(self.sqs, self.url)
-
-    def is_fixed(self, body) -> bool:
-        if not isinstance(body, str):
-            raise Anomaly("Wrong argument", "`is_fixed` takes the body of one message.")
-        self.asked[body] += 1
-        about_to_be_stopped = self.run.answer.calls.total() > MOST_CALLS - 10
-        if about_to_be_stopped and self.asked[body] > 10:
-            story = f"You asked about {body} {self.asked[body]} times, and were stopped. A message "
-            story += "that you leave must stay hidden until you are done, or the queue never "
-            raise Anomaly("Going in circles", story + "looks empty.", body)
-        return body.endswith(".png")
-
-    def play(self, may_raise: bool = False):
-        """Run the answer, and see that no message was at any moment in neither queue."""
-        arguments = (self.sqs, self.dead, self.url, self.is_fixed)
-        result = self.run.answer.call(*arguments, may_raise=may_raise)
-        sent = [e for e in self.run.events("sent", on=self.url) if e.actor != "the café"]
-        for copy in self.run.events("sent", on=self.dead)[len(self.attributes) :]:
-            story = f"{copy.label} was sent to the dead-letter queue again. The copy has a new id, "
-            raise Anomaly("Replaced by a copy", story + "which no log knows.", copy.label)
-        for gone in self.run.events("deleted", "purged", on=self.dead):
-            body, copies = gone.label, [e for e in sent if e.label == gone.label]
-            if not copies:
-                story = (
-                    f"{body} was deleted from the dead-letter queue, and never reached `photos`."
-                )
-                raise Anomaly("Message lost", story, body)
-            if copies[0].number > gone.number:
-                story = f"{body} was deleted before its copy was sent. A crash between the two "
-                raise Anomaly("Deleted too early", story + "would have lost it.", body)
-        for body in (e.label for e in sent if e.label not in self.fixed):
-            story = f"{body} was sent to `photos`, but `is_fixed` is false for it."
-            raise Anomaly("Poison sent back", story, body)
-        return result
-
-    def expect_moved(self) -> None:
-        arrived, left = [], {held.body for held in self.run.lab.peek(self.dead)}
-        while messages := receive(self.sqs, self.url, most=10):
-            arrived += messages
-        for body in self.fixed:
-            copies = [message for message in arrived if message["Body"] == body]
-            if not copies:
-                raise Anomaly("Left behind", f"{body} is fixed, and was not moved.", body)
-            if len(copies) > 1 or body in left:
-                story = f"{body} was sent back more than once, or is in both queues."
-                raise Anomaly("Copied, not moved", story, body)
-            if not self.attributes[body].items() <= copies[0].get("MessageAttributes", {}).items():
-                story = f"{body} went back with a message attribute missing or changed. It had "
-                story += " and ".join(f"`{name}`" for name in self.attributes[body]) + "."
-                raise Anomaly("Attributes lost", story, body)
-
-    def expect_count(self, count) -> None:
-        moved = len(self.run.events("deleted", on=self.dead))
-        if count != moved:
-            story = (
-                f"You returned `{str(count)[:200]}`, and the number of messages moved is {moved}."
-            )
-            raise Anomaly("Wrong result", story, self.fixed[-1])
-
-    def play_with_a_failed_send(self) -> None:
-        if (count := self.play(may_raise=True)) is not None:
-            self.expect_count(count)
+TAGS = {f"tag.{n}": {"DataType": "Number.id", "StringValue": str(n)} for n in range(9)}
+TAGS["Checksum"] = {"DataType": "Binary", "BinaryValue": b"\x89"}
+ADVICE = {
+    "Unexpected message": "Only what `is_fixed` accepts may go back, and unchanged.",
+    "Never delivered": "It is fixed, and was left among the dead letters.",
+}
 
 
-@redrive.scenario("some of the photos are fixed")
-def some_fixed(run: Run) -> None:
-    letters = DeadLetters(run, run.random.randint(23, 28))
-    run.fault("false-empty", on=letters.dead, after=1, times=2)
-    run.fault("partial-reply", on=letters.dead)
-    count = letters.play()
-    letters.expect_moved()
-    letters.expect_count(count)
+def dead_letters(run: Run, bodies: list[str]) -> tuple[str, str]:
+    """A dead-letter queue and its source. Each swan has message attributes."""
+    dead = make_queue(sqs := run.client("sqs"), "photos-dead")
+    policy = {"deadLetterTargetArn": attribute(sqs, dead, "QueueArn"), "maxReceiveCount": 1}
+    url = make_queue(sqs, "photos", RedrivePolicy=policy)
+    entries = [
+        {"Id": str(n), "MessageBody": body, "MessageAttributes": TAGS if "swan" in body else {}}
+        for n, body in enumerate(bodies)
+    ]
+    for batch in batched(entries, 10, strict=False):
+        sqs.send_message_batch(QueueUrl=url, Entries=batch)
+        receive(sqs, url, most=10)
+    run.sleep(30)
+    receive(sqs, url)
+    return dead, url
+
+
+@redrive.scenario("any text", bodies=ranges.several(ranges.text("swan")))
+def move(run: Run, bodies: list[str], *anywhere) -> None:
+    """Have the answer redrive these dead letters. The raw files are still poison."""
+    sqs, fixed = run.client("sqs"), [body for body in bodies if not body.endswith(".raw")]
+    dead, url = dead_letters(run, bodies)
+    ids, asked = {held.id for held in run.lab.peek(dead)}, Counter()
+
+    def is_fixed(body) -> bool:
+        if body not in bodies:
+            raise Anomaly("Wrong argument", f"`is_fixed` takes a message's body, not {show(body)}.")
+        asked[body] += 1
+        if asked[body] > 30:
+            story = f"You asked about {show(body)} 30 times. A message that you leave must stay "
+            raise Anomaly("Did not stop", story + "hidden, or the queue never looks empty.", body)
+        return body in fixed
+
+    with run.anywhere(*anywhere):
+        (job := run.answer.start(sqs, dead, url, is_fixed)).wait(3600)
+    failed = run.troubled or bool(run.events("fault", on=url))
+    job.result(within=1, may_raise=failed)
     run.sleep(600)
-    for held in run.lab.peek(letters.dead):
-        if held.state != "waiting":
-            raise Anomaly(
-                "Left hidden", f"Ten minutes on, {held.body} was still hidden.", held.body
-            )
+    back, left = Arrivals(run, url, fixed, advice=ADVICE), run.lab.peek(dead)
+    back.expect(rules.none_unexpected, rules.none_twice)
+    moved = run.lab.peek(url)
+    present = Counter(held.body for held in [*left, *moved])
+    for body in Counter(bodies) - present:
+        raise Anomaly("Message lost", f"{show(body)} is in neither queue.", body)
+    for body in (held.body for held in left if held.id not in ids):
+        story = f"{show(body)} was sent to the dead-letter queue again. The copy has a new id, "
+        raise Anomaly("Unwanted change", story + "which no log knows.", body)
+    if job.error or run.answer.killed:
+        return
+    back.expect([] if failed else rules.all_done)
+    for body in present - Counter(bodies):
+        raise Anomaly("Never deleted", f"{show(body)} was copied, and is in both queues.", body)
+    while messages := receive(sqs, url, most=10):
+        for swan in (message for message in messages if "swan" in message["Body"]):
+            if not TAGS.items() <= swan.get("MessageAttributes", {}).items():
+                story = f"{show(swan['Body'])} went back with a message attribute missing or "
+                story += "changed. It had nine numbers and the binary `Checksum`."
+                raise Anomaly("Unexpected message", story, swan["MessageId"])
+    rules.returns(job.value, len(moved), f"With {len(moved)} moved")
+    for held in (held for held in left if held.state != "waiting"):
+        story = f"Ten minutes after you returned, {show(held.body)} was still hidden."
+        raise Anomaly("Slow recovery", story, held.id)
 
 
-@redrive.scenario("a photo was uploaded twice")
-def equal_bodies(run: Run) -> None:
-    letters = DeadLetters(run, 2)
-    [body] = letters.fixed
-    fill(letters.sqs, letters.dead, [body])
-    run.answer.call(letters.sqs, letters.dead, letters.url, letters.is_fixed)
-    if (moved := [held.body for held in run.lab.peek(letters.url)].count(body)) < 2:
-        story = f"Two dead letters had the body {body}, and {moved} reached `photos`. They are "
-        raise Anomaly("Left behind", story + "separate messages, each with its own id.", body)
+@redrive.scenario("some photos are fixed, one was uploaded twice, and short polls miss")
+def some_fixed(run: Run) -> None:
+    for good_polls in (1, 2, 3):
+        run.fault("false-empty", actor="your code", after=good_polls, times=2)
+    run.fault("partial-reply", actor="your code")
+    raw = [f"photo-{number}.raw" for number in run.random.sample(range(100, 999), 32)]
+    move(run, [raw[0], "swan.png", *raw[1:], "heart.png", "swan.png", "tulip.png"])
 
 
-@redrive.scenario("a send fails")
-def send_fails(run: Run) -> None:
-    letters = DeadLetters(run, 13)
-    run.fault("error", "SendMessage", containing=letters.fixed[-1], code="AccessDenied", status=403)
-    letters.play_with_a_failed_send()
+@redrive.scenario("a power cut or a failed send, at any moment")
+def troubled(run: Run) -> None:
+    move(run, ["swan.png", "fern.raw", "heart.png"], crash(), refusal("SendMessage"))
 
 
 @redrive.scenario("one entry of a batch fails")
 def entry_fails(run: Run) -> None:
-    letters = DeadLetters(run, 13)
-    run.fault("failed-entry", "SendMessage", containing=letters.fixed[-1])
-    letters.play_with_a_failed_send()
+    run.fault("failed-entry", "SendMessage", actor="your code", containing="heart")
+    move(run, ["swan.png", "fern.raw", "heart.png", "tulip.png"])
+
+
+@redrive.scenario("any number of dead letters", count=ranges.counts())
+def any_number(run: Run, count: int) -> None:
+    move(run, [f"photo-{n}.{'raw' if n % 9 else 'png'}" for n in reversed(range(count))])

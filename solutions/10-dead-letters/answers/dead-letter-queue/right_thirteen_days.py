@@ -1,11 +1,12 @@
 import json
+import uuid
 
 
 def add_dead_letter_queue(sqs, queue_url, tries):
     attributes = {"MessageRetentionPeriod": "1123200"}
     if queue_url.endswith(".fifo"):
         attributes["FifoQueue"] = "true"
-    name = "dead-" + queue_url.split("/")[-1]
+    name = uuid.uuid4().hex + (".fifo" if "FifoQueue" in attributes else "")
     url = sqs.create_queue(QueueName=name, Attributes=attributes)["QueueUrl"]
     arn = sqs.get_queue_attributes(QueueUrl=url, AttributeNames=["All"])["Attributes"]["QueueArn"]
     policy = json.dumps({"deadLetterTargetArn": arn, "maxReceiveCount": str(tries)})

@@ -1,4 +1,4 @@
-# anomaly: Wrong number of tries
+# anomaly: Gave up too soon
 import json
 
 

@@ -1,4 +1,4 @@
-# anomaly: Dead letter expired
+# anomaly: Expired
 import json
 
 

@@ -1,4 +1,4 @@
-# anomaly: Shared queue
+# anomaly: Id reused
 import json
 
 

@@ -1,4 +1,4 @@
-# anomaly: Source changed
+# anomaly: Unwanted change
 import json
 
 

@@ -1,4 +1,4 @@
-# anomaly: Attributes lost
+# anomaly: Unexpected message
 def redrive(sqs, dead_url, queue_url, is_fixed):
     moved = 0
     while messages := sqs.receive_message(

@@ -1,4 +1,4 @@
-# anomaly: Going in circles
+# anomaly: Did not stop
 def redrive(sqs, dead_url, queue_url, is_fixed):
     options = {"WaitTimeSeconds": 20, "MessageAttributeNames": ["All"]}
     moved = 0

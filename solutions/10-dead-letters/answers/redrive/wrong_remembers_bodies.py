@@ -1,4 +1,4 @@
-# anomaly: Left behind
+# anomaly: Never delivered
 def redrive(sqs, dead_url, queue_url, is_fixed):
     seen, moved = set(), 0
     while messages := sqs.receive_message(

@@ -1,4 +1,4 @@
-# anomaly: Replaced by a copy
+# anomaly: Unwanted change
 def redrive(sqs, dead_url, queue_url, is_fixed):
     moved = 0
     while batch := sqs.receive_message(

@@ -1,4 +1,4 @@
-# anomaly: Left behind
+# anomaly: Never delivered
 def redrive(sqs, dead_url, queue_url, is_fixed):
     options = {"MessageAttributeNames": ["All"]}
     moved = 0

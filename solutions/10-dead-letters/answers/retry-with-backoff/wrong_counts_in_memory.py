@@ -1,4 +1,4 @@
-# anomaly: Retried too soon
+# anomaly: Wrong wait
 import random
 
 FAILURES = {}
@@ -8,7 +8,7 @@ def attempt(sqs, queue_url, message, handle):
     this = {"QueueUrl": queue_url, "ReceiptHandle": message["ReceiptHandle"]}
     try:
         handle(message["Body"])
-    except ConnectionError:
+    except Exception:
         receives = FAILURES[message["Body"]] = FAILURES.get(message["Body"], 0) + 1
         longest = min(10 * 2 ** (receives - 1), 900)
         wait = random.randint(longest // 2, longest)

@@ -1,4 +1,4 @@
-# anomaly: Retried too late
+# anomaly: Wrong wait
 import random
 
 
@@ -6,7 +6,7 @@ def attempt(sqs, queue_url, message, handle):
     this = {"QueueUrl": queue_url, "ReceiptHandle": message["ReceiptHandle"]}
     try:
         handle(message["Body"])
-    except ConnectionError:
+    except Exception:
         receives = int(message["Attributes"]["ApproximateReceiveCount"])
         longest = 10 * 2 ** (receives - 1)
         wait = random.randint(longest // 2, longest)

@@ -3,7 +3,7 @@ def attempt(sqs, queue_url, message, handle):
     this = {"QueueUrl": queue_url, "ReceiptHandle": message["ReceiptHandle"]}
     try:
         handle(message["Body"])
-    except ConnectionError:
+    except Exception:
         receives = int(message["Attributes"]["ApproximateReceiveCount"])
         longest = min(10 * 2 ** (receives - 1), 900)
         wait = longest

@@ -1,4 +1,4 @@
-# anomaly: Retried too soon
+# anomaly: Wrong wait
 import random
 
 

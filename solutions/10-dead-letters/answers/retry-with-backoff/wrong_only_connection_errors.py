@@ -1,0 +1,15 @@
+# anomaly: Wrong wait
+import random
+
+
+def attempt(sqs, queue_url, message, handle):
+    this = {"QueueUrl": queue_url, "ReceiptHandle": message["ReceiptHandle"]}
+    try:
+        handle(message["Body"])
+    except ConnectionError:
+        receives = int(message["Attributes"]["ApproximateReceiveCount"])
+        longest = min(10 * 2 ** (receives - 1), 900)
+        wait = round(longest * random.uniform(0.5, 1))
+        sqs.change_message_visibility(**this, VisibilityTimeout=wait)
+        raise
+    sqs.delete_message(**this)
