@@ -1,4 +1,4 @@
-# anomaly: Nobody paged
+# anomaly: Missed alarm
 def create_alarm(cloudwatch, queue_name, limit, topic_arn):
     cloudwatch.put_metric_alarm(
         AlarmName=f"{queue_name}-backlog",

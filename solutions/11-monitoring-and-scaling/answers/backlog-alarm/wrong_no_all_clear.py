@@ -1,4 +1,4 @@
-# anomaly: No all-clear
+# anomaly: Missed alarm
 def create_alarm(cloudwatch, queue_name, limit, topic_arn):
     cloudwatch.put_metric_alarm(
         AlarmName=queue_name,

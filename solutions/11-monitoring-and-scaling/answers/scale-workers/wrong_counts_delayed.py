@@ -1,4 +1,4 @@
-# anomaly: Too many workers
+# anomaly: Wrong capacity
 import math
 
 

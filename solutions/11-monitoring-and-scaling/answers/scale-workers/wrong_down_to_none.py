@@ -1,4 +1,4 @@
-# anomaly: Out of bounds
+# anomaly: Wrong capacity
 import math
 
 

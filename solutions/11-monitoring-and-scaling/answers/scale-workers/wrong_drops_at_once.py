@@ -1,4 +1,4 @@
-# anomaly: Scaled in too fast
+# anomaly: Wrong capacity
 import math
 
 

@@ -1,4 +1,4 @@
-# anomaly: Too few workers
+# anomaly: Wrong capacity
 def workers_needed(sqs, queue_url, current, seconds_per_message, acceptable_wait):
     counts = sqs.get_queue_attributes(QueueUrl=queue_url, AttributeNames=["All"])["Attributes"]
     backlog = int(counts["ApproximateNumberOfMessages"])

@@ -1,4 +1,4 @@
-# anomaly: Too few workers
+# anomaly: Wrong capacity
 import math
 
 
