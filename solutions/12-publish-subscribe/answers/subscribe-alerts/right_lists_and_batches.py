@@ -4,9 +4,7 @@ import json
 def subscribe_staff(sns, topic_arn, contacts):
     def listed():
         pages = sns.get_paginator("list_subscriptions_by_topic").paginate(TopicArn=topic_arn)
-        return {
-            s["Endpoint"]: s["SubscriptionArn"] for page in pages for s in page["Subscriptions"]
-        }
+        return {s["Endpoint"]: s["SubscriptionArn"] for s in pages.search("Subscriptions")}
 
     for contact in set(contacts) - set(listed()):
         protocol = "sms" if contact.startswith("+") else "email"

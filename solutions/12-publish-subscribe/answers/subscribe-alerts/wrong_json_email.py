@@ -1,4 +1,4 @@
-# anomaly: Wrong wording
+# anomaly: Still in its envelope
 import json
 
 

@@ -1,4 +1,4 @@
-# anomaly: Missed the alert
+# anomaly: Never delivered
 import json
 
 

@@ -1,4 +1,4 @@
-# anomaly: Wrong subject
+# anomaly: Unexpected message
 import json
 
 

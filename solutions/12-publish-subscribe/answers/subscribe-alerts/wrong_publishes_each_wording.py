@@ -1,4 +1,4 @@
-# anomaly: Alerted twice
+# anomaly: Unexpected message
 def subscribe_staff(sns, topic_arn, contacts):
     waiting = []
     for contact in contacts:

@@ -1,4 +1,4 @@
-# anomaly: Silent gap
+# anomaly: Never confirmed
 import json
 
 

@@ -1,4 +1,4 @@
-# anomaly: Wrong wording
+# anomaly: Unexpected message
 import json
 
 
