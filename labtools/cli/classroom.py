@@ -64,10 +64,8 @@ def grade(
         if unconfined:
             course.config.Grading.unconfined = True
         batch = Batch(course, assignment, force)
-        taken = take_in(course, assignment, folder, batch.master.notebooks, folders)
+        taken = take_in(course, assignment, folder, batch.master.notebooks, folders, received)
         students = taken.students
-        if received:
-            batch.date(students, received)
         for ending in (signal.SIGINT, signal.SIGTERM):
             signal.signal(ending, signal.default_int_handler)
         done = 0

@@ -6,7 +6,6 @@ from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 from queue import SimpleQueue
 
@@ -16,10 +15,8 @@ from nbgrader.api import Gradebook, MissingEntry
 
 from labengine.errors import LabkitError
 from labengine.paths import writable_home
-from labkit.study.records import write_whole
 from labtools.grading import feedback, files, handins, lateness, marking, scores
 from labtools.grading.course import Course
-from labtools.grading.files import TIMESTAMP
 from labtools.grading.grader import Grader
 from labtools.grading.rebuild import rebuild
 from labtools.grading.results import Result, Results
@@ -55,12 +52,6 @@ class Batch:
         self.failures: dict[str, str] = {}
         self._recorded: set[str] = set()
 
-    def date(self, students: Sequence[str], received: datetime) -> None:
-        """Give that time to the work that has none."""
-        for folder in (self._folder("submitted", student) for student in students):
-            if not lateness.handed_in(folder):
-                write_whole(folder / TIMESTAMP, f"{received} UTC".encode())
-
     def run(self, students: Sequence[str], jobs: int | None = None) -> Generator[Result]:
         jobs = jobs or min(os.process_cpu_count() or 1, MOST_JOBS)
         with ExitStack() as stack:
@@ -92,9 +83,7 @@ class Batch:
             rewritten = set()
             for name, notebook in notebooks.items():
                 earlier = self._earlier(student, name)
-                marking.mark(
-                    notebook, self.master, student, grader, None if self._force else earlier
-                )
+                marking.mark(notebook, self.master, student, grader, earlier, self._force)
                 rewritten |= marking.rewritten(notebook, earlier) if earlier else set()
         except Exception as error:  # one submission never stops the batch
             reason = f"grading failed with {error!r:.200}"

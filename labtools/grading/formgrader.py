@@ -2,11 +2,10 @@
 
 import statistics
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
 from typing import Any
 
-from nbgrader.api import Gradebook, MissingEntry
+from nbgrader.api import Gradebook
 from nbgrader.apps.api import NbGraderAPI
 
 from labtools.grading.course import Course
@@ -39,11 +38,14 @@ class Corrections:
         self._results: Callable[[str], Results] = cache(
             lambda assignment: Results(self._course, gradebook, assignment)
         )
+        self._assignments = [assignment.name for assignment in gradebook.assignments]
+        self._classes: dict[str, dict[str, Result]] = {}
 
     def get_submission(self, row: Row, assignment_id: str, student_id: str, **_: Any) -> None:
         self._show(row, assignment_id, student_id)
 
     def get_submissions(self, rows: list[Row], assignment_id: str) -> None:
+        self._everyone(assignment_id)
         for row in rows:
             self._show(row, assignment_id, row["student"])
 
@@ -54,6 +56,7 @@ class Corrections:
     def get_notebook_submissions(
         self, rows: list[Row], assignment_id: str, notebook_id: str
     ) -> None:
+        self._everyone(assignment_id)
         for row in rows:
             self._show(row, assignment_id, row["student"], notebook_id)
 
@@ -64,8 +67,7 @@ class Corrections:
             self._show(row, assignment_id, student_id, row["name"])
 
     def get_student(self, row: Row, student_id: str, **_: Any) -> None:
-        names = [assignment.name for assignment in self._gradebook.assignments]
-        results = [self._results(name).of(student_id) for name in names]
+        results = [self._of(name, student_id) for name in self._assignments]
         row["score"] = sum(result.score or 0 for result in results)
         row["max_score"] = sum(result.max_score for result in results)
         if any(result.status is ResultStatus.REVIEW for result in results):
@@ -73,6 +75,8 @@ class Corrections:
         row |= {name: row[name] or "" for name in ("last_name", "first_name", "email")}
 
     def get_students(self, rows: list[Row]) -> None:
+        for name in self._assignments:
+            self._everyone(name)
         for row in rows:
             self.get_student(row, row["id"])
 
@@ -87,16 +91,25 @@ class Corrections:
         for row in rows:
             row["average_score"] = self._mean(assignment_id, row["name"])
 
+    def _everyone(self, assignment: str) -> dict[str, Result]:
+        """Quicker than one by one, so each list of students asks for it first."""
+        if assignment in self._assignments and assignment not in self._classes:
+            self._classes[assignment] = self._results(assignment).everyone()
+        return self._classes.get(assignment, {})
+
+    def _of(self, assignment: str, student: str) -> Result:
+        return self._classes.get(assignment, {}).get(student) or self._results(assignment).of(
+            student
+        )
+
     def _mean(self, assignment: str, notebook: str | None = None) -> float:
         """Of the work that has a score."""
-        with suppress(MissingEntry, statistics.StatisticsError):
-            scores = (_score(r, notebook) for r in self._results(assignment).everyone().values())
-            return statistics.mean(score for score in scores if score is not None)
-        return 0
+        scores = (_score(result, notebook) for result in self._everyone(assignment).values())
+        return statistics.mean([score for score in scores if score is not None] or [0])
 
     def _show(self, row: Row, assignment: str, student: str, notebook: str | None = None) -> None:
-        with suppress(MissingEntry):
-            result = self._results(assignment).of(student)
+        if assignment in self._assignments:
+            result = self._of(assignment, student)
             row |= {"score": _score(result, notebook), "result": result.status}
             row["needs_manual_grade"] = result.status is ResultStatus.REVIEW
             if not notebook:

@@ -41,7 +41,7 @@ def for_assignment(found: list[File], name: str, others: Collection[str]) -> lis
     return list(filter(is_ours, found))
 
 
-def receive(hand_in: HandIn, folder: Path, student: str) -> None:
+def receive(hand_in: HandIn, folder: Path, student: str, keeps_time: bool) -> None:
     """A mended copy keeps what was known of the work it replaces: who sent it, and when."""
     origin, earlier = hand_in.origin, Origin.of(folder, student)
     # In a download from Moodle or Canvas, a timestamp could only be the student's own.
@@ -51,7 +51,7 @@ def receive(hand_in: HandIn, folder: Path, student: str) -> None:
         records[ORIGIN_FILES[0]] = origin.encode()
     work = files.notebooks(hand_in.files)
     if not folder.is_dir() or files.digest(work) != files.digest_in(folder):
-        kept = ORIGIN_FILES if origin.is_late else (*RECEIPT, *ORIGIN_FILES)
+        kept = [*ORIGIN_FILES, SECRET, *[TIMESTAMP] * (keeps_time and not origin.is_late)]
         records = {n: (folder / n).read_bytes() for n in kept if (folder / n).is_file()} | records
         _replace(folder, _contents(work) | records)
     for name, data in records.items():

@@ -47,8 +47,10 @@ def mark(
     student: str,
     grader: Grader,
     earlier: NotebookNode | None = None,
+    force: bool = False,
 ) -> None:
-    """A verdict in the `earlier` marked notebook is kept if nothing behind it has changed."""
+    """A verdict in the `earlier` marked notebook is kept if nothing behind it has changed. With
+    `force` it is judged again, and kept only if that gives no score."""
     answers = {a.metadata.nbgrader.grade_id: a for a in notebook.cells if utils.is_solution(a)}
     before = graded_cells(earlier) if earlier else {}
     for identity, cell in graded_cells(notebook).items():
@@ -59,10 +61,14 @@ def mark(
         answer, old = answers[name], before.get(identity)
         facts = (master.version, master.seed(student), grader.confined, answer.source)
         key = hashlib.sha256(repr((facts, sorted(answer.metadata.labkit.items()))).encode())
-        if old and old.metadata.get("mark", {}).get("key") == key.hexdigest():
+        is_same = old and old.metadata.get("mark", {}).get("key") == key.hexdigest()
+        share, note, html = None, "", ""
+        if force or not is_same:
+            share, note, html = _judge(answer, name, master, student, grader)
+        # A failure of ours must be seen, and the batch then keeps the earlier marks itself.
+        if old and is_same and share is None and not note.startswith(OUR_FAILURES):
             cell.metadata["mark"], cell.outputs = old.metadata["mark"], old.outputs
             continue
-        share, note, html = _judge(answer, name, master, student, grader)
         kept = "" if share is None else key.hexdigest()
         cell.metadata["mark"] = asdict(Mark(share, note, name, kept))
         if share is None:

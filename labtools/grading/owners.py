@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from itertools import chain, count
 
 from nbgrader.api import Gradebook, MissingEntry
 
@@ -73,7 +74,8 @@ class Owners:
             student = section.name
             if student in self._held and student not in self._roster:
                 folder = self._course.folder("submitted", student, self._assignment)
-                if files.digest_in(folder) == files.digest(files.notebooks(section.files)):
+                versions = map(files.digest_in, (folder, *handins.replaced(folder)))
+                if files.digest(files.notebooks(section.files)) in versions:
                     with suppress(MissingEntry):
                         self._gradebook.remove_submission(self._assignment, student)
                     for step in STUDENT_STEPS:
@@ -87,7 +89,7 @@ class Owners:
         wanted = [*known, *[origin.name] * (not has_namesake or not origin.lms_id), numbered]
         return next(
             student
-            for student in (*wanted, *(f"{numbered}_{n}" for n in range(2, len(self._held) + 99)))
+            for student in chain(wanted, (f"{numbered}_{n}" for n in count(2)))
             if student not in self._held
             and student not in self._roster
             and self._canvas_ids.get(student, origin.lms_id) == origin.lms_id

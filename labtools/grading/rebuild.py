@@ -52,12 +52,13 @@ def rebuild(master: MasterCopy, folder: Path) -> dict[str, NotebookNode]:
     """An answer cell's metadata holds its `doubt`, its `correction`, and the number of `copies`
     that follow it."""
     cells, trouble = _read_all(folder)
+    rebuilt = _rebuild(master, cells, trouble)
     if any(cell.claims_doubt for cell in cells) and (earlier := handins.replaced(folder)):
         # Release 0.2.0's intake rewrote doubtful work too. Believe only the original that it kept.
         original = _rebuild(master, *_read_all(earlier[-1]))
-        if _sources(original) == [cell.source for cell in cells]:
+        if _sources(original) == _sources(rebuilt):
             return original
-    return _rebuild(master, cells, trouble)
+    return rebuilt
 
 
 def _sources(notebooks: dict[str, NotebookNode]) -> list[str]:

@@ -6,7 +6,14 @@ from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
 
-from nbgrader.api import Grade, Gradebook, MissingEntry, Student, SubmittedAssignment
+from nbgrader.api import (
+    Grade,
+    Gradebook,
+    Student,
+    SubmittedAssignment,
+    SubmittedNotebook,
+)
+from sqlalchemy.orm import selectinload
 
 from labtools.grading import files, lateness, owners
 from labtools.grading.course import Course
@@ -79,32 +86,67 @@ class Results:
 
     def __init__(self, course: Course, gradebook: Gradebook, assignment: str) -> None:
         self._course, self._gradebook, self._name = course, gradebook, assignment
-        self._max_score = gradebook.find_assignment(assignment).max_score
+        entry = gradebook.find_assignment(assignment)
+        self._max_score = entry.max_score
+        notebooks = selectinload(SubmittedAssignment.notebooks)
+        self._submissions = (
+            gradebook.db.query(SubmittedAssignment, GradedWork.digest)
+            .outerjoin(GradedWork, GradedWork.submission_id == SubmittedAssignment.id)
+            .filter(SubmittedAssignment.assignment_id == entry.id)
+            .options(notebooks.joinedload(SubmittedNotebook.grades))
+            .options(notebooks.joinedload(SubmittedNotebook.comments))
+        )
         self._penalties = lateness.Penalties(course.config)
+        self._has_new_penalties = False
         self._roster = Roster(gradebook)
 
     def everyone(self) -> dict[str, Result]:
         """Whoever is in the gradebook or has handed something in, by id."""
-        students = {s.id for s in self._gradebook.students} | {*self._course.collected(self._name)}
-        return {student: self.of(student) for student in sorted(students)}
+        people = {person.id: person for person in self._gradebook.students}
+        graded = {row[0].student_id: row for row in self._submissions}
+        results = {
+            student: self._result(
+                people.get(student) or Student(id=student), *graded.get(student, ())
+            )
+            for student in sorted({*people, *self._course.collected(self._name)})
+        }
+        self._save_penalties()
+        return results
 
     def of(self, student: str) -> Result:
+        person = self._gradebook.db.get(Student, student) or Student(id=student)
+        graded = self._submissions.filter(SubmittedAssignment.student_id == student).all()
+        result = self._result(person, *(graded[0] if graded else ()))
+        self._save_penalties()
+        return result
+
+    def _save_penalties(self) -> None:
+        if self._has_new_penalties:
+            self._gradebook.db.commit()
+            self._has_new_penalties = False
+
+    def _result(
+        self,
+        person: Student,
+        submission: SubmittedAssignment | None = None,
+        digest: str | None = None,
+    ) -> Result:
+        student = person.id
         folder = self._course.folder("submitted", student, self._name)
         origin = Origin.of(folder, student)
-        person = self._gradebook.db.get(Student, student) or Student(id=student)
         lms_id = origin.number if origin and origin.lms_id else person.lms_user_id
         about = (student, person.last_name, person.first_name, person.email, lms_id)
-        try:
-            submission = self._gradebook.find_submission(self._name, student)
-        except MissingEntry:
+        if not submission:
             if not folder.is_dir():
                 return Result(*about, self._max_score, ResultStatus.MISSING)
             note, time = "handed in, but not graded yet", lateness.handed_in(folder)
             return Result(*about, self._max_score, ResultStatus.REVIEW, note, time)
-        if self._penalties.settle(submission):
-            self._gradebook.db.commit()
+        self._has_new_penalties |= self._penalties.settle(submission)
         parts = list(_parts(submission))
-        doubts = [*self._doubts_of_owner(student, origin), *self._doubts(submission, origin)]
+        doubts = [
+            *self._doubts_of_owner(student, origin),
+            *self._doubts(submission, digest, origin),
+        ]
         notes = [*doubts, *(f"{part.name}: {part.note}" for part in parts if part.note)]
         notes += ["Canvas marks it late"] * bool(origin and origin.is_late)
         if self._roster and student not in self._roster and not doubts:
@@ -139,10 +181,11 @@ class Results:
             sender = f"Canvas ID {origin.number}" if origin.lms == "canvas" else "this name"
             yield f"{sender} is not on the roster"
 
-    def _doubts(self, submission: SubmittedAssignment, origin: Origin | None) -> Iterator[str]:
+    def _doubts(
+        self, submission: SubmittedAssignment, digest: str | None, origin: Origin | None
+    ) -> Iterator[str]:
         folder = self._course.folder("submitted", submission.student_id, self._name)
-        graded = self._gradebook.db.get(GradedWork, submission.id)
-        has_changed = graded and folder.is_dir() and graded.digest != files.digest_in(folder)
+        has_changed = digest and folder.is_dir() and digest != files.digest_in(folder)
         is_dated = submission.timestamp or (
             origin and origin.lms == "canvas" and not origin.is_late
         )

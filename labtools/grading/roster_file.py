@@ -25,7 +25,7 @@ HEADINGS = {
 }
 """For each thing that is read, the headings that can stand for it, best first."""
 TOTAL = re.compile(
-    r"(grand |sub)?(total|count|sum|average|mean)s?(\W.*)?|\d+ (students?|rows?|records?)\b.*",
+    r"(grand |sub)?(total|count|sum|average|mean)s?([\s:].*)?|\d+ (students?|rows?|records?)\b.*",
     re.IGNORECASE,
 )
 
@@ -69,6 +69,8 @@ def _student(row: Row, columns: dict[str, int], width: int) -> dict[str, str] | 
     cells = [" ".join(unicodedata.normalize("NFC", cell).split()) for cell in row.cells]
     cells += [""] * width
     student = {column: cells[index] for column, index in columns.items()}
+    for column in student.keys() & {"id", "sis_id", "lms_user_id"}:
+        student[column] = re.sub(r"^(\d+)\.0$", r"\1", student[column])  # saved as a decimal
     if not any(student.values()) or _columns(row) == columns or _is_canvas_extra(student):
         return None
     if any(cells[width:]):
@@ -109,6 +111,8 @@ def _as_total(student: dict[str, str]) -> str | None:
     match [value for value in student.values() if any(map(str.isalpha, value))]:
         case [only] if TOTAL.fullmatch(only) or re.search(r":(\s|\d+$|$)", only):
             return only
+        case [first, *_] if re.fullmatch(r"(?i)totals?([\s:].*)?", first):
+            return first
     return None
 
 

@@ -38,6 +38,7 @@ def test_a_failure_names_the_anomaly_draws_it_and_raises_in_one_line(outputs):
     assert "&lt;b&gt;mine&lt;/b&gt;" in words.data["text/html"]
     assert "worker B received" in picture.data["image/svg+xml"]
     assert (error.ename, len(error.traceback)) == ("NotPassed", 1)
+    assert words.data["text/plain"].partition(".")[0] in error.traceback[0]
 
 
 def test_the_latest_answer_is_judged_and_a_pass_returns_nothing(outputs):

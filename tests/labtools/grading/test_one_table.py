@@ -88,6 +88,8 @@ def test_a_late_penalty_survives_a_mended_copy_and_needs_a_known_time(sums):
     assert row["score"] == pytest.approx(2.4)
     dated = sums.grade("submitted", "--received", "2027-02-01 17:00")
     assert dated == {"tardy": "2.4", "undated": "3"}
+    sums.write("newer/undated.ipynb", sums.notebook("# newer"))
+    assert sums.grade("newer", "--received", "2027-02-01 18:00")["undated"] == "2.7"
 
 
 def test_feedback_has_no_dead_link_and_shows_a_comment_as_it_was_typed(sums):
@@ -137,6 +139,17 @@ def test_a_failure_of_ours_replaces_no_mark_and_fails_the_command(sums, monkeypa
         sums.grade("submitted", "--force")
     assert sums.shown()["s1"] == "3"
     assert "Score: 3 / 3" in sums.feedback("s1")
+
+
+def test_a_forced_regrade_that_gives_no_score_keeps_the_mark_for_the_same_answer(sums):
+    checks = sums.root / "solutions/sums/checks.py"
+    stumble = f"        assert not __import__('os').path.exists({str(sums.root / 'stumble')!r})\n"
+    checks.write_text(checks.read_text().replace("        if", f"{stumble}        if"))
+    collect(sums, "s1", sums.notebook())
+    sums.grade("submitted")
+    sums.write("stumble", b"")
+    collect(sums, "s2", sums.notebook())
+    assert sums.grade("submitted", "--force") == {"s1": "3", "s2": "review"}
 
 
 def test_a_second_grading_waits_for_the_first(sums):

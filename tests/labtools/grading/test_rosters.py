@@ -72,6 +72,7 @@ def test_an_older_encoding_is_asked_for_and_never_guessed(read):
         (b'id,surname\n1,"One', "Row 2 .* quote"),
         (b"id,surname\n1,One\nTotal: 1\n", "Row 3 .* total"),
         (b"id,surname\n7,One\nTotal,1\n", "Row 3 .* total"),
+        (b"id,surname\nsum.one,\nTotal,1 student\n", "Row 3 .* total"),
         (b"id\ns1\n1 student\n", "Row 3 .* total"),
         (b"id,Canvas ID\ns1,7\ns2,7\n", "Row 3 .* Canvas ID 7 to a second"),
     ],
@@ -95,7 +96,7 @@ def test_canvas_gradebook_gives_logins_and_ids_without_its_extra_rows(read, head
         f"{gap},,,,,Manual Posting",
         f"    Points Possible{gap},,,,,3.00",
         f"{one},111,A01,s1,Monday,",
-        f"{one},112,A02,,Monday,",
+        f"{one},112.0,A02,,Monday,",
         f"{test},999,,{'4c96f' * 8},Monday,",
     ]
     names = {"first_name": "Student", "last_name": "One"}
