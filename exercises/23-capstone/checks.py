@@ -218,12 +218,15 @@ def poison_isolated(run: Run, garbled: list[str]) -> None:
                 raise Anomaly("Never set aside", story, name)
 
 
-@order_pipeline.scenario("a slow service harms nothing else", weight=2)
-def independent(run: Run) -> None:
+RUSH = ranges.ordinary(12).plus(21, "A rush can be more than two full batches.")
+
+
+@order_pipeline.scenario("a slow service harms nothing else", weight=2, rush=RUSH)
+def independent(run: Run, rush: int) -> None:
     day = Day(run)
     day.work["notification"].seconds = 50
     day.start_server()
-    for count in (21, 1):  # full batches, and more behind them
+    for count in (rush, 1):  # a full batch, and more behind it
         day.place(count)
         day.expect_within(60, "Held up", ["billing", "stock"])
         day.wait(10)

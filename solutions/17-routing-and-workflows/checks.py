@@ -149,6 +149,12 @@ def handler(event, context):
 """
 
 
+def leads_somewhere(state: dict) -> None:
+    """The lab takes a state that AWS would refuse."""
+    if "Type" in state and state.get("End") is False and "Next" not in state:
+        raise Anomaly("Wrong result", "A state has no `Next`, and its `End` is false.")
+
+
 def follow(run: Run, machine: str, number: int) -> None:
     """One execution, judged call by call."""
     flows, name, deadline = run.client("stepfunctions"), f"order {number}", run.now + 600
@@ -229,5 +235,6 @@ def orders(run: Run) -> None:
     except ClientError as error:
         story = f"Step Functions refused it: {error.response['Error']['Message']:.300}"
         raise Anomaly("Wrong result", story) from None
+    json.loads(text, object_hook=leads_somewhere)
     for number in numbers:
         follow(run, machine["stateMachineArn"], number)
