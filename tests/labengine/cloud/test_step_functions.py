@@ -185,6 +185,11 @@ def test_a_transition_to_a_missing_state_is_refused_by_name(lab, state, place):
     assert f"Missing 'Next' target: Typo at {place}" in str(refusal.value)
 
 
+def test_a_state_that_neither_ends_nor_goes_on_is_refused(lab):
+    with pytest.raises(ClientError, match="InvalidDefinition.*/States/Only"):
+        create(lab, machine({"Type": "Pass", "End": False}))
+
+
 INVOKE_WITH_A_FAULTY_PATH = {
     "Resource": "arn:aws:states:::lambda:invoke",
     "Parameters": {"FunctionName": "wordy", "Payload.$": "$.absent"},

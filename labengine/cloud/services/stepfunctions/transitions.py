@@ -1,4 +1,4 @@
-"""A definition that leads to a state that does not exist is refused at once, as on AWS."""
+"""A definition that leads nowhere, or to a missing state, is refused at once, as on AWS."""
 
 import json
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ from typing import Any
 from localstack.aws.api.stepfunctions import InvalidDefinition
 from localstack.services.stepfunctions.provider import StepFunctionsProvider
 
+NEED_NO_NEXT = ("Choice", "Succeed", "Fail")
 validate_syntax = StepFunctionsProvider._validate_definition
 
 
@@ -15,6 +16,8 @@ def missing_targets(machine: dict[str, Any], path: str = "") -> Iterator[str]:
     targets = {f"{path}/StartAt": machine.get("StartAt")}
     for name, state in machine["States"].items():
         here = f"{path}/States/{name}"
+        if state.get("Type") not in NEED_NO_NEXT and not (state.get("End") or "Next" in state):
+            yield f"SCHEMA_VALIDATION_FAILED: A state needs 'Next', or 'End': true, at {here}"
         targets |= {f"{here}/{key}": state.get(key) for key in ("Next", "Default")}
         for key in ("Catch", "Choices"):
             for n, entry in enumerate(state.get(key, [])):
