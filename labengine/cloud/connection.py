@@ -63,12 +63,15 @@ class Incoming(io.RawIOBase):
 
     @property
     def awaits_go_ahead(self) -> bool:
-        return not self.is_whole and self.environ.get("HTTP_EXPECT", "").lower() == "100-continue"
+        return self.environ.get("HTTP_EXPECT", "").lower() == "100-continue"
 
-    def _receive(self) -> None:
+    def go_ahead(self) -> None:
         if self.awaits_go_ahead:
             del self.environ["HTTP_EXPECT"]
             self.connection.socket.sendall(b"HTTP/1.1 100 Continue\r\n\r\n")
+
+    def _receive(self) -> None:
+        self.go_ahead()
         self.connection.receive()
 
 
@@ -127,6 +130,8 @@ class Connection:
         def start_response(status: str, headers: list[tuple[str, str]], _: Any = None) -> Any:
             started[:] = status, headers
 
+        if request.is_whole:
+            request.go_ahead()  # botocore expects it even for an empty body
         request.environ["wsgi.input"] = io.BufferedReader(request)
         body = self._application(request.environ, start_response)
         try:
