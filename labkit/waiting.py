@@ -35,7 +35,7 @@ class CellWait(waiting.Wait):
             if module.startswith(("labkit.", "labengine.")):
                 break  # which explain their own waits
             if module == "__main__" and place.f_code.co_name == "<module>":
-                line = linecache.getline(place.f_code.co_filename, number).strip()
+                line = linecache.getline(place.f_code.co_filename, number or 0).strip()
                 line = line and f"line {number}: {line[:80]}"
                 break
         if line != self.what or not line:

@@ -146,12 +146,13 @@ def _start(recipe: Recipe) -> Server:
     threading.Thread(target=child.wait, daemon=True).start()
     record(server)
 
-    deadline = time.monotonic() + recipe.patience
+    began = time.monotonic()
     while not recipe.ready(server):
-        if child.returncode is not None or time.monotonic() > deadline:
+        waited = time.monotonic() - began
+        if child.returncode is not None or waited > recipe.patience:
             _end(recipe.name, grace=0)
             raise LabError(f"{recipe.name} did not start. Its log is {server.log}")
-        time.sleep(0.02)
+        time.sleep(0.005 if waited < 0.5 else 0.02)
     return server
 
 
