@@ -121,7 +121,9 @@ class Child:
 
     def is_asleep(self) -> bool:
         try:
-            return bool(self._process.status() == psutil.STATUS_SLEEPING)
+            ids = [thread.id for thread in self._process.threads()] if psutil.LINUX else []
+            threads = [psutil.Process(id) for id in ids] or [self._process]
+            return all(thread.status() == psutil.STATUS_SLEEPING for thread in threads)
         except psutil.Error:
             return False
 

@@ -1,10 +1,12 @@
 """A task's time limit on the real clock, counted so that a slow machine can't use it up."""
 
 import time
+from collections.abc import Callable
 
 from labengine.judge.worker import Worker
 
 LONGEST_ROUND = 0.2
+BEFORE_A_SKIP, AFTER_A_SKIP = 1, 3
 
 
 class Patience:
@@ -16,10 +18,35 @@ class Patience:
     """
 
     def __init__(self, seconds: float) -> None:
-        self._left, self._last = seconds, time.monotonic()
+        self._seconds = self._left = seconds
+        self._last = time.monotonic()
 
     def spent(self, worker: Worker) -> bool:
         before, self._last = self._last, time.monotonic()
         if worker.is_waiting():
             self._left -= min(self._last - before, LONGEST_ROUND)
         return self._left <= 0
+
+    def wait(
+        self,
+        worker: Worker,
+        ready: Callable[[], object],
+        *,
+        progress: Callable[[], object] = lambda: None,
+        hurry: bool = False,
+    ) -> bool:
+        """That loop, which says whether `ready()` came true in time. The time starts again when
+        `progress()` changes. With `hurry`, all but four of the seconds are skipped on the answer's
+        own clock, so do not use it while the answer may be waiting for a library's timer.
+        """
+        seen = progress()
+        while not ready():
+            if seen != (seen := progress()):
+                self._left = self._seconds
+            if self.spent(worker):
+                return bool(ready())
+            if hurry and AFTER_A_SKIP < self._left <= self._seconds - BEFORE_A_SKIP:
+                worker.skip(self._left - AFTER_A_SKIP)
+                self._left = AFTER_A_SKIP
+            worker.runner.sleep(0.04)
+        return True

@@ -48,6 +48,16 @@ class Turn(Message):
     """Until then the scenario sends nothing, so an empty poll need not be asked again."""
 
 
+class Silence(Message):
+    """On the real clock: skip this long on the answer's own clock, and then send `SilenceOver`."""
+
+    seconds: float
+
+
+class SilenceOver(Message):
+    pass
+
+
 class JobReturned(Message):
     job: int
     value: bytes
@@ -110,5 +120,5 @@ class Idle(Message):
 
 
 encode = msgspec.msgpack.encode
-to_answer = msgspec.msgpack.Decoder(Request | Turn).decode
-from_answer = msgspec.msgpack.Decoder(Report | Moments | Idle).decode
+to_answer = msgspec.msgpack.Decoder(Request | Turn | Silence).decode
+from_answer = msgspec.msgpack.Decoder(Report | Moments | Idle | SilenceOver).decode

@@ -141,10 +141,15 @@ class Run:
         """Every call so far, from any worker, to the scenario's functions of that name."""
         return [operation for operation in self.history.operations if operation.name == name]
 
-    def silence(self, seconds: float = 86_400) -> None:
-        """Let a long time pass in which the scenario sends nothing. Its polls are not counted."""
-        self._runner.silent_until = self.now + seconds
-        self.sleep(seconds)
+    def silence(self, seconds: float | None = None) -> None:
+        """Let a long time pass in which the scenario sends nothing: a day on the lab's clock, whose
+        polls are not counted, or ten minutes on the own clock of each worker on the real one."""
+        if isinstance(self._runner, LabTimeRunner):
+            self._runner.silent_until = self.now + (seconds := seconds or 86_400)
+            self.sleep(seconds)
+        else:
+            for worker in self._workers:
+                worker.skip(seconds or 600)
 
     def allow(self, *ports: int) -> None:
         """Let a confined answer connect to these too. Say so before a worker's first call."""

@@ -64,6 +64,9 @@ class Worker:
         self.calls: Counter[str] = Counter()
         """How many times it has called each AWS operation."""
         self.killed = False
+        self.skipped = 0.0
+        """On the real clock, how far its own clock is ahead."""
+        self._is_skipping = False
         self._function = function
         self._jobs: list[Job] = []
         self._callbacks: list[Callable[..., Any]] = []
@@ -109,6 +112,13 @@ class Worker:
 
     def close(self) -> str:
         return self._child.close()
+
+    def skip(self, seconds: float) -> None:
+        """On the real clock: let that long pass on the answer's own clock, and on no other."""
+        if self._jobs and not self.killed:
+            self._is_skipping, self.skipped = True, self.skipped + seconds
+            self._send(protocol.Silence(seconds))
+            self.runner.wait(lambda: self.killed or not self._is_skipping, None)
 
     def is_waiting(self) -> bool:
         """Whether it is asleep or blocked, and not running or in line for a processor."""
@@ -236,6 +246,8 @@ class Worker:
                 self.runner.spawn(lambda: self._run_callback(message))
             case protocol.Paused():
                 self.runner.spawn(lambda: self._resume(message))
+            case protocol.SilenceOver():
+                self._is_skipping = False
             case protocol.RealWait(what=what):
                 story = f"Your answer uses {what}, which can't follow the lab's clock."
                 raise CouldNotJudge("Real wait", f"{story} {USE_INSTEAD}{self.whereabouts()}")

@@ -154,6 +154,7 @@ def binary(like: str = "job", *, none: bool = False) -> Range:
             "A body can be an image, or text that is not UTF-8.",
         ),
         (f" {like} Café\r\n".encode(), "Spaces, capitals and line breaks are part of a body."),
+        (f"{like} {'and more ' * 100}".encode(), "A body can be long."),
     )
 
 

@@ -287,7 +287,8 @@ def keeps_running(job: Job) -> None:
     """The call has neither raised nor returned, unless its worker was killed."""
     if job.done and not job.worker.killed:
         job.result()
-        story = f"`{job.function}` had returned by {clock_time(job.worker.runner.now)}, "
+        now = job.worker.runner.now + job.worker.skipped
+        story = f"`{job.function}` had returned by {clock_time(now)}, "
         raise Anomaly(
             "Stopped early", story + "though nothing had gone wrong. It must keep running."
         )

@@ -1,4 +1,4 @@
-"""An answer on the real clock: messages pass as they arise, and nothing is patched."""
+"""An answer on the real clock: messages pass as they arise, and only a silence skips time."""
 
 import threading
 import time
@@ -6,6 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 from labengine.judge import protocol
+from labengine.judge.child import ownwaits
+from labengine.judge.child.ownclock import OwnClock
 from labengine.judge.scheduler import Ready
 
 
@@ -13,13 +15,16 @@ class RealTime:
     def __init__(self, send: Callable[..., None]) -> None:
         self.post = send
         self._news = threading.Condition()
+        self._clock = OwnClock()
+        self._installed = threading.Event()
 
     @property
     def now(self) -> float:
         return time.monotonic()
 
     def install(self) -> None:
-        pass
+        ownwaits.follow(self._clock)
+        self._installed.set()
 
     def note(self, moment: protocol.Moment) -> None:
         self.post(protocol.Moments([moment]))
@@ -33,8 +38,18 @@ class RealTime:
     def wait(self, ready: Ready) -> None:
         with self._news:
             self._news.wait_for(ready)
+        self._clock.wake()
 
     def deliver(self, message: Any, handle: Callable[[Any], None]) -> None:
+        self._installed.wait()
+        if isinstance(message, protocol.Silence):
+            self.spawn(lambda: self._skip(message.seconds))
+            return
         with self._news:
             handle(message)
             self._news.notify_all()
+
+    def _skip(self, seconds: float) -> None:
+        ownwaits.follow_calendar(self._clock)
+        self._clock.skip(seconds)
+        self.post(protocol.SilenceOver())

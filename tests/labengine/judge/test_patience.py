@@ -35,3 +35,11 @@ def test_one_slow_round_does_not_spend_patience(play):
         assert not patience.spent(run.answer)
 
     assert play(SLEEPER, scenario, clock="real").status is Status.PASSED
+
+
+def test_in_a_hurry_the_time_passes_on_the_answers_own_clock(play):
+    def scenario(run):
+        job = run.answer.start(lambda pid: None)
+        assert Patience(700).wait(run.answer, lambda: job.done, hurry=True)
+
+    assert play(SLEEPER, scenario, clock="real").status is Status.PASSED
