@@ -3,6 +3,7 @@
 import json
 import os
 import secrets
+import subprocess
 import zlib
 from base64 import b64encode
 from contextlib import closing, suppress
@@ -32,6 +33,9 @@ ERLANG = (
 )
 # Erlang looks up this machine's name as it boots, and must not ask a DNS server.
 NAMES = '{host, {127,0,0,1}, ["localhost"]}.\n{lookup, [file]}.\n'
+# Version 3 saves its list of quorum queues only after half a second, and keeps other declarations
+# in a log that it must replay. Neither table holds a message.
+SAVE_DECLARATIONS = "[catch dets:sync(Table) || Table <- dets:all()], catch mnesia:dump_log().\n"
 
 
 class RabbitMQ(Broker):
@@ -42,6 +46,21 @@ class RabbitMQ(Broker):
 
     def virtual_host(self) -> "VirtualHost":
         return VirtualHost(self)
+
+    def kill(self) -> None:
+        """As a power cut would, some time after the last queue was declared."""
+        if server := getattr(self, "server", None):
+            erl_call = programs.require("epmd").resolve().with_name("erl_call")
+            with suppress(OSError, subprocess.TimeoutExpired):  # a broker that hangs dies too
+                subprocess.run(
+                    [erl_call, "-R", "-e", "-address", f"127.0.0.1:{server.ports['erlang']}"],
+                    input=SAVE_DECLARATIONS.encode(),
+                    env={"HOME": str(server.folder)},
+                    capture_output=True,
+                    check=False,
+                    timeout=30,
+                )
+        super().kill()
 
     def manage(self, method: str, path: str, body: dict[str, Any] | None = None) -> Any:
         """Call the management API as the administrator."""

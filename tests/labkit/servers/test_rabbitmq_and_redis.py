@@ -71,16 +71,20 @@ def test_a_killed_rabbitmq_leaves_no_process_and_comes_back_with_its_data(rabbit
     url, confirms = rabbit.virtual_host().url, Queue()
     with connect(url) as connection:
         channel = connection.channel()
-        channel.queue_declare("videos", durable=True)
         channel.confirm_delivery(confirms.put)
-        channel.basic_publish("", "videos", "video 7", pika.BasicProperties(delivery_mode=2))
-        confirms.get(timeout=60)
+        for kind in ("classic", "quorum"):
+            channel.queue_declare(kind, durable=True, arguments={"x-queue-type": kind})
+            channel.basic_publish("", kind, "video 7", pika.BasicProperties(delivery_mode=2))
+            confirms.get(timeout=60)
     assert "epmd" in [process.name() for process in rabbit.server.processes()]
     rabbit.kill()
     assert not any(map(processes.listening, rabbit.server.ports.values()))
     rabbit.start()
     with connect(url) as connection:
-        assert connection.channel().basic_get("videos")[2] == b"video 7"
+        channel, bodies = connection.channel(), Queue()
+        for kind in ("classic", "quorum"):
+            channel.basic_consume(kind, lambda *delivery: bodies.put(delivery[3]), timeout=60)
+            assert bodies.get(timeout=60) == b"video 7"
 
 
 def test_redis_needs_its_password(redis):
