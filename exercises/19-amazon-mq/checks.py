@@ -1,21 +1,18 @@
 """Scenarios for chapter 19."""
 
-from collections.abc import Callable
+from collections import Counter
 from contextlib import closing
 
 from labkit.cafe.legacy import Clerk
 from labkit.cafe.link import Link
-from labkit.kernel import Anomaly, CouldNotJudge, Exercise, Patience, Run
+from labkit.kernel import Anomaly, Arrivals, Exercise, Patience, Run, ranges, rules, show
 from labkit.servers.activemq import ActiveMQ
-
-PATIENCE = 10
-LAG = 1
-MOST_RESTARTS = 5
 
 hybrid_bridge = Exercise(
     "hybrid-bridge",
     function="forward",
     clock="real",
+    lesson="19-amazon-mq#One foot in the basement",
     hints=[
         "At every moment, at least one broker must have each invoice on disk. `send` returning "
         "proves nothing: the bytes may be anywhere. What does prove that the cloud has them?",
@@ -29,175 +26,140 @@ hybrid_bridge = Exercise(
 )
 
 
+def describe(broker: ActiveMQ, port: int, queue: str) -> dict:
+    login = {"user": broker.user, "password": broker.password}
+    return {"address": ("127.0.0.1", port), "queue": queue, **login}
+
+
 class Bridge:
     """Two brokers, a link to the second, and the answer under its supervisor."""
 
-    def __init__(self, run: Run) -> None:
-        self.run = run
-        basement, cloud = ActiveMQ("checks-basement"), ActiveMQ("checks-cloud")
-        self.basement, self.cloud, self.link = (
-            run.cleanup.enter_context(closing(thing))
-            for thing in (Clerk(basement), Clerk(cloud), Link(cloud.address("stomp")[1]))
-        )
-        near = basement.address("stomp")[1]
-        self.source = self.describe(basement, near, self.basement.scratch_queue("invoices"))
-        self.target = self.describe(cloud, self.link.port, self.cloud.scratch_queue("ledger"))
-        self.invoices: list[str] = []
-        self.arrived: dict[str, str] = {}
-        """The cloud's messages: their bodies by id."""
-        self.held: list[str] = []
-        self.first = run.random.randint(1000, 8000)
-        self.link_failed = False
-        self.lagged = self.ever_lagged = False
-        """Whether the machine was so slow that the bridge may think that the link has failed."""
-        self.post(run.random.randint(6, 10))
+    def __init__(self, run: Run, invoices: list[str]) -> None:
+        near, far = ActiveMQ("checks-basement"), ActiveMQ("checks-cloud")
+        things = Clerk(near), Clerk(far), Link(far.address("stomp")[1])
+        self.basement, cloud, self.link = (run.cleanup.enter_context(closing(t)) for t in things)
+        self.source = describe(near, near.address("stomp")[1], self.basement.scratch_queue("in"))
+        self.target = describe(far, self.link.port, cloud.scratch_queue("ledger"))
+        self.arriving = cloud.collect(self.target["queue"])
+        self.run, self.invoices, self.arrived, self.held, self.restarts = run, [], [], [], 0
+        # On a machine that has lagged, the bridge may fairly think that the link has failed.
+        self.link_failed = self.lagged = False
+        self.post(invoices)
 
-    @staticmethod
-    def describe(broker: ActiveMQ, port: int, queue: str) -> dict:
-        login = {"user": broker.user, "password": broker.password}
-        return {"address": ("127.0.0.1", port), "queue": queue, **login}
-
-    def post(self, count: int) -> None:
-        new = [f"invoice {self.first + len(self.invoices) + n}" for n in range(count)]
-        self.invoices += new
-        self.held += new
-        self.basement.post(self.source["queue"], new)
-        for invoice in new:
-            self.run.mark("sent", "the mainframe", invoice, on="basement")
+    def post(self, invoices: list[str]) -> None:
+        self.invoices, self.held = self.invoices + invoices, self.held + invoices
+        self.basement.post(self.source["queue"], invoices)
+        for invoice in invoices:
+            self.run.mark("sent", "the mainframe", invoice[:40], on="basement")
 
     def start(self) -> None:
-        self.lagged, self.looked = False, self.run.now
-        self.worker = self.run.worker("your bridge")
+        self.worker, self.lagged = self.run.worker("your bridge"), False
         self.job = self.worker.start(self.source, self.target)
 
-    def supervise(self) -> None:
-        if not (self.link_failed or self.lagged):
-            self.job.result()
-            raise Anomaly("Stopped early", "`forward` returned while the link was sound.")
-        self.worker.kill()
-        self.run.sleep(0.2)
-        self.start()
+    def missing(self) -> list[str]:
+        return list(Counter(self.invoices) - Counter(self.arrived))
 
     def look(self) -> None:
-        """The basement first: an invoice that moves meanwhile is then seen twice, and not never."""
-        held = [frame.body for frame in self.basement.browse(self.source["queue"])]
-        frames = self.cloud.browse(self.target["queue"])
-        if self.run.now - self.looked > LAG:
-            self.lagged = self.ever_lagged = True
-        self.looked = self.run.now
+        began = self.run.now
+        if not (frames := self.arriving()):  # while invoices flow, the basement can wait
+            self.held = [frame.body for frame in self.basement.browse(self.source["queue"])]
+        self.lagged |= self.run.now - began > 1
         for frame in frames:
-            if frame.headers["message-id"] in self.arrived:
-                continue
-            if frame.body not in self.invoices:
-                story = f"The cloud was sent {frame.body!r:.80}, which is not an invoice's body."
-                raise Anomaly("Invoice changed", story)
-            self.run.mark("sent", "your bridge", frame.body, on="cloud")
+            self.arrived.append(body := frame.body)
+            self.run.mark("sent", "your bridge", body[:40], on="cloud")
             if frame.headers.get("persistent") != "true":
-                story = f"{frame.body} is only in the cloud broker's memory. A restart loses it."
-                raise Anomaly("Not persistent", story, frame.body)
-            if frame.body in self.arrived.values() and not self.link_failed:
-                if self.ever_lagged:
-                    story = f"{frame.body} reached the cloud twice, but the brokers were so slow "
-                    raise CouldNotJudge("Machine too busy", story + "that a retry was fair.")
-                story = f"Nothing had failed, but {frame.body} reached the cloud twice."
-                raise Anomaly("Sent twice", story, frame.body)
-            self.arrived[frame.headers["message-id"]] = frame.body
-        for invoice in self.held:
-            if invoice not in held:
-                self.run.mark("deleted", "your bridge", invoice, on="basement")
-        self.held = held
+                story = f"{show(body)} is only in the cloud broker's memory. A restart loses it."
+                raise Anomaly("Not durable", story, body[:40])
+        for body in Counter(self.arrived) - Counter(self.invoices):
+            if body not in self.invoices or not (self.link_failed or self.lagged or self.restarts):
+                arrivals = Arrivals(self.run, "cloud", self.invoices, self.arrived)
+                arrivals.expect(rules.none_unexpected, rules.none_twice)
 
-    def missing(self) -> list[str]:
-        return [invoice for invoice in self.invoices if invoice not in self.arrived.values()]
+    def watch(self, ready, seconds: float = 10) -> bool:
+        """Until `ready()`, or until the bridge has sat idle for that long, restarts included."""
+        patience = Patience(seconds)
 
-    def nowhere(self) -> list[str]:
-        return [invoice for invoice in self.missing() if invoice not in self.held]
-
-    def watch(self, ready: Callable[[], object]) -> bool:
-        """Until `ready()`, or until the bridge has had its time and moved no invoice."""
-        progress, late = None, False
-        while True:
+        def is_over() -> bool:
             self.look()
-            if ready():
-                return True
-            if progress != (progress := (len(self.missing()), len(self.held))):
-                lost = self.link_failed and self.nowhere()  # no later arrival would excuse that
-                patience, since, restarts = Patience(1 if lost else PATIENCE), self.run.now, 0
-            elif late:
-                return False
-            keeps_stopping = restarts >= MOST_RESTARTS and self.run.now - since > PATIENCE
-            late = patience.spent(self.worker) or keeps_stopping
-            if self.job.done:
-                self.supervise()
-                restarts += self.link_failed
-            self.run.sleep(0.05)
+            return ready() or self.job.done
 
-    def swallow(self, victim: str) -> None:
-        """Start the bridge, and let the link go silent with this invoice on the wire."""
-        self.link.fail_on = victim.encode()
-        self.start()
-        if not self.watch(lambda: self.link.silent):
-            self.blame()
-        self.link_failed = True
-        self.run.mark("dropped", "the link", victim)
+        while patience.wait(self.worker, is_over, progress=self.missing):
+            if ready() or self.restarts > 15:
+                break
+            if not (self.link_failed or self.lagged):
+                rules.keeps_running(self.job)
+            self.worker.kill()
+            self.restarts += not self.link.down
+            self.run.sleep(0.2)
+            self.start()
+        return ready()
 
-    def finish(self) -> None:
-        if not self.watch(lambda: not self.missing() and not self.held):
-            self.blame()
+    def expect_kept(self, invoice: str, what_next: str = "") -> None:
+        if invoice not in self.held:
+            self.run.mark("deleted", "your bridge", invoice[:40], on="basement")
+            story = f"{show(invoice)} was acknowledged to the basement, but the cloud never had it."
+            raise Anomaly("Message lost", story + what_next, invoice[:40])
 
-    def blame(self) -> None:
-        for invoice in self.nowhere():
-            story = f"{invoice} was acknowledged to the basement, but the cloud did not have it."
-            raise Anomaly("Invoice lost", story, invoice)
+    def finish(self, ready=None) -> None:
+        ready = ready or (lambda: not self.missing() and not self.held)
+        self.watch(lambda: ready() or (self.link_failed and not self.held))
+        if ready() or self.watch(ready, 1):
+            return
         for invoice in self.missing():
-            link = "had been back" if self.link_failed else "had been sound"
-            story = f"The link {link} for {PATIENCE} s, and {invoice} was still in the basement."
-            raise Anomaly("Invoice stuck", story + self.worker.whereabouts(), invoice)
-        raise Anomaly(
-            "Never acknowledged",
-            f"{self.held[0]} reached the cloud, but {PATIENCE} s later the basement still held "
-            "it. Every restart of the bridge would send it again.",
-            self.held[0],
-        )
+            self.expect_kept(invoice)
+            story = f"The link had been {'back' if self.link_failed else 'sound'} for 10 s, and "
+            story += f"{show(invoice)} was still in the basement.{self.worker.whereabouts()}"
+            raise Anomaly("Stalled", story, invoice[:40])
+        story = f"{show(self.held[0])} reached the cloud, but 10 s later the basement still held "
+        raise Anomaly("Never acknowledged", story + "it, to send again.", self.held[0][:40])
 
 
-@hybrid_bridge.scenario("the link is sound")
-def sound_link(run: Run) -> None:
-    bridge = Bridge(run)
+def numbered(run: Run, count: int) -> list[str]:
+    first = run.random.randint(1000, 8000)
+    return [f"invoice {first + n}" for n in range(count)]
+
+
+FAILURES = ranges.ordinary("power").plus("cut", "A link can go down for minutes.")
+FAILURES = FAILURES.plus("stale", "A router can forget a connection, and tell neither end.")
+
+
+@hybrid_bridge.scenario("the link swallows an invoice", failure=FAILURES)
+def swallowed(run: Run, failure: str) -> None:
+    bridge = Bridge(run, numbered(run, 7))
+    victim = bridge.invoices[-1 if failure == "cut" else 3]  # no send follows the last
+    bridge.link.fail_on = victim.encode()
     bridge.start()
-    bridge.finish()
-    bridge.post(run.random.randint(1, 3))
-    bridge.finish()
-
-
-@hybrid_bridge.scenario("the bridge loses power with an invoice on the wire")
-def power_cut(run: Run) -> None:
-    bridge = Bridge(run)
-    victim = run.random.choice(bridge.invoices[2:])
-    bridge.swallow(victim)
-    cut_at = run.now + 1
-    bridge.watch(lambda: bridge.nowhere() or run.now > cut_at)
-    bridge.worker.kill()
-    run.mark("crashed", "your bridge", victim)
-    bridge.look()
-    for invoice in sorted(bridge.nowhere(), key=lambda invoice: invoice != victim):
-        raise Anomaly(
-            "Invoice lost",
-            f"The link went silent before {invoice} reached the cloud, but the basement had "
-            "already been told that it could let go. Then the bridge lost power, and neither "
-            "broker had the invoice.",
-            invoice,
-        )
-
-
-@hybrid_bridge.scenario("the link fails and comes back")
-def outage(run: Run) -> None:
-    bridge = Bridge(run)
-    bridge.swallow(bridge.invoices[-1])  # so no later send reveals the failure
-    bridge.link.cut()
-    back_at = run.now + 0.7
-    bridge.watch(lambda: run.now > back_at)
+    bridge.finish(lambda: bridge.link.silent)
+    bridge.link_failed, back_at = True, run.now + 1
+    run.mark("dropped", "the link", victim)
+    if failure == "cut":
+        bridge.link.cut()
+        run.silence(120)
+    bridge.watch(lambda: victim not in bridge.held or run.now > back_at)
+    bridge.expect_kept(victim, " The link had gone silent, so a power cut would now lose it.")
+    if failure == "power":
+        bridge.worker.kill()
+        run.mark("crashed", "your bridge", victim)
     bridge.link.mend()
     bridge.finish()
-    bridge.post(run.random.randint(2, 4))
+    bridge.post(["a late invoice"])
+    bridge.finish()
+
+
+INVOICES = ranges.several(ranges.text("invoice", empty=True, words=["RECEIPT\nreceipt-id:1\n\n"]))
+INVOICES = INVOICES.plus([f"invoice {n}" for n in range(1001)], "A backlog can be long.", True)
+LATER = ranges.ordinary(1).plus(101, "Most invoices come one at a time, all year long.", True)
+
+
+@hybrid_bridge.scenario("a sound link, and ten quiet minutes", later=LATER, invoices=INVOICES)
+def sound_link(run: Run, invoices: list[str], later: int) -> None:
+    bridge = Bridge(run, invoices)
+    bridge.start()
+    bridge.finish()
+    run.silence()
+    rules.keeps_running(bridge.job)
+    for _ in range(later):
+        bridge.post(invoices[:1])  # two invoices can have the same text
+        run.sleep(0.01)
+        bridge.finish(lambda: not bridge.missing())
     bridge.finish()

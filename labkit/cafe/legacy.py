@@ -3,6 +3,7 @@
 import itertools
 import secrets
 import time
+from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 from queue import Empty, Queue
@@ -32,6 +33,7 @@ class Clerk(stomp.ConnectionListener):
 
     def __init__(self, broker: ActiveMQ) -> None:
         self._replies: Queue[Any] = Queue()
+        self._collected: dict[str, Queue[Any]] = {}
         self._scratch: list[str] = []
         self._numbers = map(str, itertools.count())
         self._stomp = stomp.Connection([broker.address("stomp")], auto_content_length=False)
@@ -39,14 +41,23 @@ class Clerk(stomp.ConnectionListener):
         self._stomp.connect(broker.user, broker.password, wait=True)
 
     def on_message(self, frame: Any) -> None:
-        self._replies.put(frame)
+        self._collected.get(frame.headers.get("subscription"), self._replies).put(frame)
 
     on_receipt = on_error = on_message
 
     def post(self, queue: str, bodies: list[str]) -> None:
+        """In one transaction, so that the broker writes to its disk only once."""
+        transaction = self._stomp.begin()
         for body in bodies:
-            self._stomp.send(queue, body, persistent="true", receipt=next(self._numbers))
-            self._reply()
+            self._stomp.send(queue, body, persistent="true", transaction=transaction)
+        self._stomp.commit(transaction, receipt=next(self._numbers))
+        self._reply()
+
+    def collect(self, queue: str) -> Callable[[], list[Any]]:
+        """Take all that comes to the queue. Returns a function that gives the newest frames."""
+        arrived = self._collected[number := next(self._numbers)] = Queue[Any]()
+        self._stomp.subscribe(queue, number)
+        return lambda: [arrived.get() for _ in range(arrived.qsize())]
 
     def browse(self, queue: str) -> list[Any]:
         """The frames of all that the queue holds, unacknowledged messages included."""

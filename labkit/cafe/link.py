@@ -12,7 +12,7 @@ class Link:
         self.fail_on: bytes | None = None
         """When a client sends these bytes they vanish, and the link goes silent."""
         self.silent = False
-        """Connections stay open, and nothing gets through."""
+        """Connections stay open, and nothing gets through. One that loses bytes stays silent."""
         self.down = False
         """Connections are closed, new ones included."""
         relay = self._relay
@@ -41,10 +41,10 @@ class Link:
         self._server.server_close()
 
     def _relay(self, near: socket.socket, far: socket.socket) -> None:
-        outages, tail = self._outages, b""
+        outages, tail, is_dead = self._outages, b"", False
         for end in (near, far):
             end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        while True:
+        while not self.down:
             ready, _, _ = select.select([near, far], [], [], 0.02)
             if self.down or outages != self._outages:
                 return
@@ -55,5 +55,5 @@ class Link:
                     if fatal in tail + data:
                         self.fail_on, self.silent = None, True
                     tail = (tail + data)[-len(fatal) :]
-                if not self.silent:
+                if not (is_dead := is_dead or self.silent):
                     (far if end is near else near).sendall(data)

@@ -9,6 +9,11 @@ from typing import Any
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, OffsetSpec, TopicPartition
 from kafka.coordinator.consumer import ConsumerCoordinator
+from kafka.errors import (
+    CoordinatorLoadInProgressError,
+    CoordinatorNotAvailableError,
+    NotCoordinatorError,
+)
 
 from labengine.errors import LabError
 from labengine.waiting import waiting_for
@@ -37,7 +42,11 @@ class Topic:
 
     def committed(self, group: str) -> dict[int, int]:
         """The group's offset in each partition where it has one."""
-        offsets = self.admin.list_group_offsets(group)[group]
+        try:
+            offsets = self.admin.list_group_offsets(group)[group]
+        except (CoordinatorNotAvailableError, CoordinatorLoadInProgressError, NotCoordinatorError):
+            time.sleep(0.2)  # a new broker makes its topic of offsets when it is first asked
+            return self.committed(group)
         return {at.partition: it.offset for at, it in offsets.items() if at.topic == self.name}
 
     def ends(self) -> dict[TopicPartition, int]:

@@ -1,65 +1,26 @@
 """Scenarios for chapter 18."""
 
-from collections import Counter
-from collections.abc import Callable
-from contextlib import closing
-from queue import Queue
-
-import pika
-
-from labkit.kernel import Anomaly, Exercise, Run
+from labkit.cafe.amqp import Mailroom, spare, watched
+from labkit.kernel import (
+    Anomaly,
+    Arrivals,
+    CouldNotJudge,
+    Exercise,
+    Made,
+    Patience,
+    Run,
+    Work,
+    ranges,
+    rules,
+    show,
+)
 from labkit.servers.rabbitmq import RabbitMQ
-
-PATIENCE = 10
-MOST_TRIES = 3
-
-
-class Office:
-    """A virtual host for one scenario, and the scenario's own channel to it."""
-
-    def __init__(self, run: Run) -> None:
-        self.run = run
-        self.host = run.cleanup.enter_context(closing(RabbitMQ("checks").virtual_host()))
-        connection = pika.Connection(pika.URLParameters(self.host.url), timeout=60)
-        self.channel = run.cleanup.enter_context(connection).channel(timeout=60)
-        self.confirms: Queue = Queue()
-        self.channel.confirm_delivery(self.confirms.put, timeout=60)
-
-    def send(self, exchange: str, key: str, body: str) -> None:
-        self.channel.basic_publish(exchange, key, body)
-        self.confirms.get(timeout=60)
-
-    def waiting(self, queue: str) -> int:
-        return self.channel.queue_declare(queue, passive=True, timeout=60).method.message_count
-
-    def take(self, queue: str) -> list[tuple[str, pika.BasicProperties]]:
-        """Remove the messages that are waiting."""
-        found = []
-        while (got := self.channel.basic_get(queue, auto_ack=True, timeout=60))[0]:
-            found.append((got[2].decode(errors="replace"), got[1]))
-        return found
-
-    def poll(self, ready: Callable[[], object], seconds: float = PATIENCE) -> bool:
-        deadline = self.run.now + seconds
-        while not ready():
-            if self.run.now > deadline:
-                return False
-            self.run.sleep(0.03)
-        return True
-
-    def lose(self, message: str, actor: str, anomaly: str, story: str) -> None:
-        self.run.mark("lost", actor, message)
-        raise Anomaly(anomaly, story, message)
-
-
-def is_lasting(declared: dict) -> bool:
-    return declared["durable"] and not declared["auto_delete"] and not declared.get("exclusive")
-
 
 durable_jobs = Exercise(
     "durable-jobs",
     function="submit",
     clock="real",
+    lesson="18-rabbitmq#A worker crashes",
     hints=[
         "A job can be lost on the way in, in the queue, or in the worker. Each place has its own "
         "switch, and each switch is off until you turn it on.",
@@ -73,211 +34,203 @@ durable_jobs = Exercise(
     ],
 )
 
+ADVICE = {
+    "Never delivered": "`submit` had returned. Only a confirm says that the broker took a job.",
+    "Tried too often": "A requeued job comes straight back. A delivery limit leaves out the first "
+    "try, and on RabbitMQ 4.3 every `basic_nack` too.",
+}
 
-class CorruptVideo(Exception):
-    pass
+
+def expect_lasting(kind: str, declared: dict) -> None:
+    deletes_itself = declared["auto_delete"] or "x-expires" in declared["arguments"]
+    if not declared["durable"] or declared.get("exclusive") or deletes_itself:
+        story = f"The {kind} {show(declared['name'])} is not durable, or it deletes itself."
+        raise Anomaly("Not durable", story)
 
 
-class Studio(Office):
-    """The answer's `submit` fills a queue, and its `work` may then empty it."""
+def videos(first: int, count: int) -> list[bytes]:
+    return [b"video %d" % (first + n) for n in range(count)]
 
-    def __init__(self, run: Run, count: int, **policy: object) -> None:
-        super().__init__(run)
-        first = run.random.randint(100, 800)
-        self.queue = f"videos-{run.random.randint(10, 99)}"
-        self.jobs = [f"video {first + n}" for n in range(count)]
-        self.done: list[str] = []
-        self.tries: Counter[str] = Counter()
-        self.channel.queue_declare("failed", durable=True, timeout=60)
+
+class Studio(Mailroom):
+    """The answer's `submit` fills a queue, and its `work` empties it."""
+
+    def __init__(self, run: Run, broker=None, queue="videos", **policy: object) -> None:
+        super().__init__(broker or RabbitMQ("checks"), run.cleanup)
+        self.run, self.queue, self.told = run, f"{queue}-{run.random.randint(10, 99)}", []
+        self.declare("failed")
         policy |= {"dead-letter-exchange": "", "dead-letter-routing-key": "failed"}
-        self.host.set_policy("^videos", policy)
+        self.host.set_policy("^(?!failed$)", policy)
+        owed = [rules.none_twice, rules.tries_at_most(3)]
+        self.handle = Work(run, "handle", owed, on="videos", advice=ADVICE)
 
-    def upload(self, jobs: list[str], may_raise: bool = False) -> bool:
+    def waiting(self) -> int:
+        return self.count(self.queue)[0]
+
+    def upload(self, jobs: list[bytes], may_raise: bool = False) -> bool:
         """Whether it returned. Its process ends at that moment."""
-        website = self.run.worker("submit")
+        website = self.run.worker("the website")
+        call = website.start(self.host.url, self.queue, jobs)
+        self.run.spawn(lambda: call.wait(600) and website.kill())
         for job in jobs:
-            self.run.mark("sent", "submit", job, on=self.queue)
-        call = website.start(self.host.url, self.queue, [job.encode() for job in jobs])
+            self.handle.add(job)
+        if not Patience(10).wait(website, lambda: call.done, progress=self.waiting):
+            raise Anomaly("Never returned", "`submit` sat idle for 10 s." + website.whereabouts())
         call.result(may_raise=may_raise)
-        website.kill()
-        self.declared = self.host.listing("queues").get(self.queue)
-        if not self.declared:
-            story = f"After `submit` there was no queue called `{self.queue}` to hold {jobs[0]}."
-            self.lose(jobs[0], "RabbitMQ", "No queue", story)
+        if declared := self.host.listing("queues").get(self.queue):
+            expect_lasting("queue", declared)
+            self.is_classic = declared["type"] == "classic"
+        elif jobs:
+            raise Anomaly("Queue missing", f"After `submit` there was no queue {show(self.queue)}.")
         return not call.error
 
-    def take_stored(self) -> list[tuple[str, pika.BasicProperties]]:
-        stored = self.take(self.queue)
-        bodies = Counter(body for body, _ in stored)
-        for job in self.jobs:
-            if bodies[job] > 1:
-                raise Anomaly("Sent twice", f"{job} was in the queue {bodies[job]} times.", job)
-            if not bodies[job]:
-                story = (
-                    f"`submit` returned as if all were well, but {job} was not in the queue. "
-                    "Only a confirm says whether the broker has taken a message or refused it."
-                )
-                self.lose(job, "RabbitMQ", "Never stored", story)
-        for body in bodies.keys() - self.jobs:
-            raise Anomaly("Wrong message", f"The queue held {body!r:.80}, which is not a job.")
-        return stored
+    def expect_stored(self, advice: dict = ADVICE) -> None:
+        """Call it while no worker is running."""
+        if self.waiting() != len(due := [item.value for item in self.handle.order]):
+            stored = [body for body, _ in self.take(self.queue)]
+            Arrivals(self.run, "videos", due, stored, advice=advice).expect(rules.exactly_once)
 
-    def start_work(self, convert: Callable[[str], None], options: str = "") -> None:
-        def handle(body: object) -> None:
-            job = body.decode(errors="replace") if isinstance(body, bytes) else None
-            if job not in self.jobs:
-                story = f"`handle` takes a message's body, as bytes. It was given {body!r:.80}."
-                raise Anomaly("Wrong argument", story)
-            self.run.mark("received", "work", job, on=self.queue)
-            if job in self.done:
-                raise Anomaly("Processed twice", f"`handle` was given {job} a second time.", job)
-            self.tries[job] += 1
-            convert(job)
-            self.run.mark("finished", "work", job)
-            self.done.append(job)
+    def start_work(self, name: str = "", options: str = "") -> None:
+        self.worker = self.run.worker(name) if name else self.run.answer
+        url = Made(watched, self.host.url + options, lambda what: self.told.append(what))
+        self.call = self.worker.start(url, self.queue, self.handle, function="work")
 
-        self.worker = self.run.worker("work")
-        self.call = self.worker.start(self.host.url + options, self.queue, handle, function="work")
+    def work_until(self, ready=None, anomaly: str = "Stalled", job: bytes | None = None) -> None:
+        def is_ready() -> bool:
+            self.handle.expect_so_far()
+            if "global prefetch" in self.told:
+                raise Anomaly("Wrong setting", "RabbitMQ 4.3 refuses `global_qos=True`.")
+            rules.keeps_running(self.call)
+            return ready() if ready else not self.handle.undone()
 
-    def work_until(self, ready: Callable[[], object]) -> None:
-        self.poll(lambda: ready() or self.call.done, 2 * PATIENCE)
-        if ready():
-            return
-        if self.call.done:
-            self.call.result()
-            raise Anomaly("Stopped early", "`work` returned. It must wait for jobs for ever.")
-        undone = [job for job in self.jobs if job not in self.done]
-        raise Anomaly(
-            "Stalled",
-            f"After {2 * PATIENCE} s, {undone[0]} was neither done nor dead-lettered. Each "
-            "delivery needs an ack or a reject, and pika hides an exception in your callback.",
-            [*self.done[-1:], undone[0]],
-        )
+        if not Patience(10).wait(self.worker, is_ready, progress=self.waiting, hurry=True):
+            for body, _ in self.take("failed"):
+                if not self.handle.always_fails(item := self.handle.item(body)):
+                    story = f"`handle` never raised on {show(body)}, yet it was dead-lettered."
+                    self.handle.fail("Wrongly set aside", story, item)
+            item = self.handle.item([*self.handle.undone(), b""][0] if job is None else job)
+            story = f"`work` sat idle, and {show(item.value)} was neither done nor dead-lettered. "
+            story += "Each delivery needs an ack or a reject, and pika hides a callback's errors."
+            self.handle.fail(anomaly, story + self.worker.whereabouts(), item)
 
-
-@durable_jobs.scenario("two uploads, and then the broker would restart")
-def stored_safely(run: Run) -> None:
-    studio = Studio(run, run.random.randint(5, 9))
-    studio.upload(studio.jobs[:2])
-    studio.upload(studio.jobs[2:])
-    for job, properties in studio.take_stored():
-        if not is_lasting(studio.declared):
-            story = f"{job} was in a queue that is not durable, or that deletes itself."
-            studio.lose(job, "a restart", "Queue would not survive", story)
-        if properties.delivery_mode != 2 and studio.declared["type"] == "classic":
-            story = (
-                f"The queue is durable, but {job} was not published as persistent. After a "
-                "restart the queue would be there, and empty."
-            )
-            studio.lose(job, "a restart", "Job would not survive", story)
+    def cut_power(self) -> None:
+        """Three more jobs come, and the power fails while `handle` has the first."""
+        handle, (fatal, behind, _) = self.handle, (last := videos(9001, 3))
+        handle.effect = lambda job: job in last and self.run.sleep(600)
+        self.upload(last)
+        self.work_until(lambda: handle.item(fatal).attempts, job=fatal)
+        Patience(0.2).wait(self.worker, lambda: self.waiting() < 2)  # for an ack that came early
+        left = self.waiting()
+        self.worker.kill()
+        back = self.take_returned(self.queue)
+        for item in handle.order:
+            if item.value not in back:
+                handle.acknowledge(item.value)
+        handle.expect(rules.deleted_only_after, rules.all_deleted)
+        if left < 2:
+            story = f"While it was busy with {show(fatal)}, your worker held {3 - left} jobs. An "
+            story += f"idle worker could not have had {show(behind)}."
+            handle.fail("Held up", story, handle.item(fatal), handle.item(behind))
+        if self.is_classic and back[fatal].delivery_mode != 2:
+            story = f"The queue is durable, but {show(fatal)} was not published as persistent. "
+            handle.fail("Not durable", story + "A restart would lose it.", handle.item(fatal))
 
 
-@durable_jobs.scenario("the queue is full, and the broker refuses jobs")
-def full_queue(run: Run) -> None:
-    room = run.random.randint(2, 4)
-    studio = Studio(run, room + 4, **{"max-length": room, "overflow": "reject-publish"})
-    if studio.upload(studio.jobs, may_raise=True):
-        studio.take_stored()
+@durable_jobs.scenario("the worker loses power in the middle of a job, and so does the next")
+def power_cuts(run: Run) -> None:
+    studio, jobs = Studio(run), videos(run.random.randint(100, 800), 4)
+    studio.upload(jobs)
+    studio.expect_stored()
+    studio.handle.effect = lambda job: job == jobs[-1] and run.answer.kill()
+    studio.start_work()
+    studio.work_until(lambda: run.answer.killed)
+    studio.start_work("the next worker")
+    studio.work_until(lambda: not studio.handle.undone() or studio.count(studio.queue) == (0, 1))
+    studio.cut_power()
 
 
-@durable_jobs.scenario("the worker loses power in the middle of a job")
-def power_cut(run: Run) -> None:
-    studio = Studio(run, run.random.randint(6, 9))
-    studio.upload(studio.jobs)
-    fatal = studio.jobs[run.random.randint(1, 3)]
-
-    def convert(job: str) -> None:
-        if job == fatal:
-            run.sleep(600)  # it never returns
-
-    studio.start_work(convert)
-    studio.work_until(lambda: studio.tries[fatal])
-    run.sleep(0.3)  # time for an ack that does not wait for the work
-    waiting = studio.waiting(studio.queue)
-    studio.worker.kill()
-    run.mark("crashed", "work", fatal)
-    back: list[str] = []
-
-    def is_back() -> bool:
-        back.extend(body for body, _ in studio.take(studio.queue))
-        return fatal in back
-
-    if not studio.poll(is_back):
-        story = (
-            f"The power failed while `handle` was busy with {fatal}, and it never came back to "
-            "the queue. It had been acknowledged before the work was done."
-        )
-        studio.lose(fatal, "RabbitMQ", "Job lost", story)
-    for job in (job for job in studio.done if job in back):
-        run.mark("visible", "RabbitMQ", job, on=studio.queue)
-        story = f"{job} was finished, yet it came back after the crash and would be done again."
-        raise Anomaly("Never acknowledged", story, job)
-    if (held := len(studio.jobs) - len(studio.done) - waiting) > 1:
-        behind = studio.jobs[studio.jobs.index(fatal) + 1]
-        story = (
-            f"While it was busy with {fatal}, your worker held {held} jobs. An idle worker could "
-            f"not have had {behind}."
-        )
-        raise Anomaly("Jobs hoarded", story, [fatal, behind])
+@durable_jobs.scenario("some videos are corrupt", errors=ranges.several(ranges.errors()))
+def corrupt_videos(run: Run, errors: list[Exception]) -> None:
+    studio, jobs = Studio(run), videos(run.random.randint(100, 800), 2 * len(errors) + 3)
+    for job, error in zip(corrupt := jobs[::2][:-1], [*errors, errors[0]], strict=True):
+        studio.handle.fail_on(job, error)
+    studio.upload(jobs)
+    studio.start_work()
+    studio.work_until()
+    studio.work_until(lambda: studio.count("failed")[0] >= len(corrupt), "Never set aside", jobs[0])
+    failed = studio.take("failed")
+    Arrivals(run, "failed", corrupt, [body for body, _ in failed]).expect(rules.exactly_once)
+    if "nack" in studio.told and "delivery_limit" in str([sent.headers for _, sent in failed]):
+        story = f"Only the delivery limit ended the tries for {show(jobs[0])}, so on a newer "
+        studio.handle.fail("Tried too often", story + "broker they would never end.")
 
 
-@durable_jobs.scenario("two videos are corrupt")
-def corrupt_videos(run: Run) -> None:
-    studio = Studio(run, run.random.randint(5, 7))
-    studio.upload(studio.jobs)
-    corrupt = run.random.sample(studio.jobs[:4], 2)
-
-    def convert(job: str) -> None:
-        if job in corrupt:
-            run.mark("failed", "work", job)
-            if studio.tries[job] > MOST_TRIES:
-                story = (
-                    f"`handle` failed {MOST_TRIES} times on {job}, and was given it again. A "
-                    "requeued message comes straight back, and a delivery limit counts only the "
-                    "tries after the first."
-                )
-                raise Anomaly("Tried too often", story, job)
-            raise CorruptVideo(job)
-
-    studio.start_work(convert)
-    studio.work_until(lambda: len(studio.done) == len(studio.jobs) - len(corrupt))
-    studio.poll(lambda: studio.waiting("failed") >= len(corrupt))
-    failed = [body for body, _ in studio.take("failed")]
-    for job in (job for job in failed if job in studio.done):
-        run.mark("dead-lettered", "RabbitMQ", job, on=studio.queue)
-        raise Anomaly("Good job dead-lettered", f"{job} was done, and then rejected.", job)
-    for job in (job for job in corrupt if job not in failed):
-        story = f"`handle` raised on {job}, and it never reached the dead-letter queue."
-        studio.lose(job, "work", "Not dead-lettered", story)
+PLACES = ranges.ordinary(2).plus(4, "The job that is refused can be the last.")
 
 
-@durable_jobs.scenario("a job outlasts the connection's heartbeat")
-def long_job(run: Run) -> None:
-    studio = Studio(run, 1)
-    studio.upload(studio.jobs)
+@durable_jobs.scenario("the broker has no room for one job", place=PLACES)
+def full_queue(run: Run, place: int) -> None:
+    studio = Studio(run, **{"max-length-bytes": 1000, "overflow": "reject-publish"})
+    jobs = videos(run.random.randint(100, 800), 5)
+    jobs[place] = jobs[place].ljust(2000, b".")
+    if studio.upload(jobs, may_raise=True):
+        studio.expect_stored()
 
-    def convert(job: str) -> None:
-        if studio.poll(lambda: studio.waiting(studio.queue), 4.5):
-            run.mark("visible", "RabbitMQ", job, on=studio.queue)
-            story = (
-                f"While `handle` was busy with {job}, your connection sent no heartbeat. The "
-                "broker closed it and put the job back, for another worker to do again."
-            )
-            raise Anomaly("Dropped mid-job", story, job)
 
-    studio.start_work(convert, "?heartbeat=1")
-    studio.work_until(lambda: studio.done)
-    studio.jobs.append(late := "video 999")
-    run.sleep(0.2)  # an empty queue is no reason to stop
-    run.mark("sent", "the website", late, on=studio.queue)
-    studio.send("", studio.queue, late)
-    studio.work_until(lambda: studio.tries[late])
+SECONDS = ranges.ordinary(0).plus(4.5, "A long video can outlast the connection's heartbeat.")
+
+
+@durable_jobs.scenario("a job, and then ten minutes with none", seconds=SECONDS)
+def quiet_spell(run: Run, seconds: float) -> None:
+    def convert(job: bytes) -> None:
+        studio.told.clear()
+        if Patience(seconds).wait(studio.worker, studio.waiting):
+            if "heartbeat" in studio.told:
+                raise CouldNotJudge("Machine too busy", "Your heartbeats were sent, but too late.")
+            story = f"While `handle` was busy with {show(job)}, your connection sent no heartbeat. "
+            story += "The broker closed it and put the job back, for another worker to do again."
+            studio.handle.fail("Processed twice", story, studio.handle.item(job))
+
+    studio = Studio(run)
+    studio.handle.effect = convert
+    studio.upload(videos(run.random.randint(100, 800), 1))
+    studio.start_work(options="?heartbeat=1" * bool(seconds))
+    while not run.wait_until(lambda: not studio.handle.undone(), 0.1):
+        studio.work_until(lambda: run.calls("handle"))
+    if not seconds:
+        run.silence()
+    studio.cut_power()
+
+
+BODIES = ranges.binary("video").plus(b"\x00video" * 50_000, "A job can span several frames.")
+UPLOADS = ranges.several(BODIES).plus([], "Sometimes there is nothing to upload.")
+UPLOADS = UPLOADS.plus([b"video 7"] * 2, "Two customers can upload the same video.")
+AT_RESTART = [end.value for end in BODIES.ends] + videos(1, 3)
+UPLOADS = UPLOADS.plus(AT_RESTART, "Someone will trip over the broker's plug.", large=True)
+UPLOADS = UPLOADS.plus(videos(1, 1001), "After an outage, 1,001 jobs can wait.", large=True)
+
+
+@durable_jobs.scenario("any jobs, in a queue with any name", jobs=UPLOADS)
+def any_jobs(run: Run, jobs: list[bytes]) -> None:
+    broker = run.cleanup.enter_context(spare(RabbitMQ)) if jobs == AT_RESTART else None
+    studio = Studio(run, broker, " Videos.4K/".ljust(252, "x"))
+    studio.upload(jobs)
+    studio.expect_stored()
+    if broker:
+        studio.restart()
+        run.wait_until(lambda: studio.is_classic or studio.waiting() >= len(jobs), 60)
+        studio.expect_stored({"Never delivered": "It was there until the broker restarted."})
+    if jobs:
+        studio.start_work()
+        studio.work_until()
+        studio.cut_power()
 
 
 route_by_key = Exercise(
     "route-by-key",
     function="set_up_routes",
     clock="real",
+    lesson="18-rabbitmq#Exchanges",
     hints=[
         "Write each rule as a pattern first. `*` is exactly one word, and `#` is any number of "
         "words, including none.",
@@ -290,81 +243,58 @@ route_by_key = Exercise(
     ],
 )
 
-CITIES = ["lyon", "izmir", "tunis", "leeds", "porto", "ghent", "rabat"]
 ENDINGS = [
     *("order.placed", "order.placed.gift.wrapped", "order.failed", "order.print.failed"),
     *("payment.refunded", "payment.refunded.partly", "payment.refunded.failed", "payment.taken"),
     *("payment.failed", "payment.failed.retrying", "payment.tip.refunded", "order.refunded"),
     *("stock.order.placed", "stock.payment.refunded", "fridge.door.sensor.failed", "fridge.warm"),
+    *("stock.refunded", "order.a.b.c.d.e.failed", "payment.refunded.a.b.c.d.e", "failed.twice"),
 ]
 
 
-class Chain(Office):
-    """The café's branches publish events to whatever the answer has set up."""
+def queues_for(key: str, cities: list[str]) -> list[str]:
+    city, subject, *rest = key.split(".")
+    wants = {
+        f"kitchen.{city}": city in cities and subject == "order",
+        "refunds": (subject, rest[0]) == ("payment", "refunded"),
+        "alarms": rest[-1] == "failed",
+    }
+    return [queue for queue, wanted in wants.items() if wanted] or ["unrouted"]
 
-    def __init__(self, run: Run) -> None:
-        super().__init__(run)
-        self.exchange = f"events-{run.random.randint(10, 99)}"
-        self.expected: dict[str, list[str]] = {}
 
-    def set_up(self, cities: list[str]) -> None:
-        self.run.answer.call(self.host.url, self.exchange, cities)
-        self.cities = cities
-        self.queues = [*(f"kitchen.{city}" for city in cities), "refunds", "alarms", "unrouted"]
-        for kind, names in ("exchange", [self.exchange]), ("queue", self.queues):
-            declared = self.host.listing(f"{kind}s")
+CITIES = ranges.names("lyon", 220).plus(" São Paulo", "A city's name can have spaces and accents.")
+CITIES = ranges.several(CITIES.plus("failed", "A name can look like a word of the rules."))
+CITIES = CITIES.plus([], "At first there may be no kitchen at all.")
+CITIES = CITIES.plus([f"city-{n}" for n in range(101)], "A chain can grow large.", large=True)
+
+
+@route_by_key.scenario("events come, and another kitchen opens while they wait", cities=CITIES)
+def a_day_of_events(run: Run, cities: list[str]) -> None:
+    room, wanted = Mailroom(RabbitMQ("checks"), run.cleanup), {}
+    exchange = f"Events-{run.random.randint(10, 99)}".ljust(0 if cities else 255, "x")
+    for served, branches in (cities, [*cities[-10:], "ghent"]), ([*cities, "rabat"], ["rabat"]):
+        run.answer.call(room.host.url, exchange, served)
+        queues = [*(f"kitchen.{city}" for city in served), "refunds", "alarms", "unrouted"]
+        for kind, names in ("exchange", [exchange]), ("queue", queues):
+            declared = room.host.listing(f"{kind}s")
             for name in names:
                 if name not in declared or declared[name].get("internal"):
-                    raise Anomaly(f"No {kind}", f"There is no {kind} called `{name}` to use.")
-            for name in (name for name in declared if not is_lasting(declared[name])):
-                story = f"The {kind} `{name}` is not durable, or it deletes itself."
-                raise Anomaly("Would not survive", story)
-
-    def wanted_by(self, key: str) -> list[str]:
-        city, subject, *rest = key.split(".")
-        rules = {
-            f"kitchen.{city}": city in self.cities and subject == "order",
-            "refunds": (subject, rest[0]) == ("payment", "refunded"),
-            "alarms": rest[-1] == "failed",
-        }
-        return [queue for queue, wanted in rules.items() if wanted] or ["unrouted"]
-
-    def publish(self, cities: list[str]) -> None:
-        for key in (f"{city}.{ending}" for city in cities for ending in ENDINGS):
-            self.expected[key] = self.wanted_by(key)
-            self.send(self.exchange, key, key)
-
-    def judge(self) -> None:
-        held = {queue: [body for body, _ in self.take(queue)] for queue in self.queues}
-        for key, wanted in self.expected.items():
-            reached = [queue for queue in self.queues if key in held[queue]]
-            if set(reached) == set(wanted):
-                continue
-            self.run.mark("published", "a branch", key, on=self.exchange)
+                    raise Anomaly("Queue missing", f"There is no {kind} {show(name)} to use.")
+            for each in declared.values():
+                expect_lasting(kind, each)
+        keys = [f"{city}.{ending}" for city in branches for ending in ENDINGS]
+        room.publish(exchange, keys)
+        wanted |= {key: queues_for(key, served) for key in keys}
+    held = {queue: {body.decode() for body, _ in room.take(queue)} for queue in queues}
+    for key, due in wanted.items():
+        if set(reached := [queue for queue in queues if key in held[queue]]) != set(due):
+            run.mark("published", "a branch", key, on=exchange)
             for queue in reached:
-                self.run.mark("sent", "RabbitMQ", key, on=queue)
-            where = " and ".join(f"`{queue}`" for queue in reached) or "no queue"
-            story = f"The event `{key}` was in {where}."
-            missing = [queue for queue in wanted if queue not in reached]
-            extra = [queue for queue in reached if queue not in wanted]
+                run.mark("sent", "RabbitMQ", key, on=queue)
+            story = f"Event {show(key)} was in {' and '.join(map(show, reached)) or 'no queue'}."
+            missing, extra = sorted({*due} - {*reached}), sorted({*reached} - {*due})
             if missing and extra in ([], ["unrouted"]):
-                raise Anomaly("Event missing", f"{story} It belongs in `{missing[0]}`.", key)
-            raise Anomaly("Wrong queue", f"{story} It does not belong in `{extra[0]}`.", key)
-
-
-@route_by_key.scenario("events from branches with a kitchen, and from one without")
-def a_day_of_events(run: Run) -> None:
-    chain, cities = Chain(run), run.random.sample(CITIES, run.random.randint(3, 4))
-    chain.set_up(cities[:-1])
-    chain.publish(cities)
-    chain.judge()
-
-
-@route_by_key.scenario("a new kitchen opens while events are waiting")
-def new_kitchen(run: Run) -> None:
-    chain, (old, new) = Chain(run), run.random.sample(CITIES, 2)
-    chain.set_up([old])
-    chain.publish([old])
-    chain.set_up([old, new])
-    chain.publish([new])
-    chain.judge()
+                story += f" It belongs in {show(missing[0])}{' too' * bool({*due} & {*reached})}."
+                raise Anomaly("Never delivered", story, key)
+            story += f" It does not belong in {show(extra[0])}."
+            raise Anomaly("Unexpected message", story, key)

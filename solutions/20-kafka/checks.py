@@ -1,28 +1,29 @@
 """Scenarios for chapter 20."""
 
-import json
 import time
-from collections.abc import Callable
 
 from kafka import OffsetAndMetadata
 
 from labkit.cafe.streams import Topic, with_whole_joins
-from labkit.kernel import Anomaly, CouldNotJudge, Exercise, Job, Made, Patience, Run
+from labkit.kernel import (
+    Anomaly,
+    Arrivals,
+    Exercise,
+    Made,
+    Patience,
+    Run,
+    Work,
+    ranges,
+    rules,
+    show,
+)
 from labkit.servers.kafka import Kafka
-
-PATIENCE = 10
-MOST_REPEATS = 10
-
-
-def make_topic(run: Run, name: str, partitions: int, **configs: str) -> Topic:
-    kafka = Kafka("checks")
-    return Topic(kafka.address, run.cleanup, name, partitions, **configs)
-
 
 commit_after_work = Exercise(
     "commit-after-work",
     function="consume",
     clock="real",
+    lesson="20-kafka#Committed before it was done",
     hints=[
         "Three of `KafkaConsumer`'s defaults are against you: it has no group, a new group starts "
         "at the end, and it commits by itself whatever it has handed to you.",
@@ -35,204 +36,136 @@ commit_after_work = Exercise(
 )
 
 
-class DatabaseDown(Exception):
-    pass
-
-
 class Shift:
     """A topic with a backlog, and the answer as the only consumer in its group."""
 
-    def __init__(self, run: Run, trouble: Callable[["Shift", str], None] | None = None) -> None:
-        self.run, self.trouble = run, trouble
-        self.topic = make_topic(run, "clicks", 3)
-        self.group = f"loyalty-{self.topic.name}"
-        self.log: list[list[str]] = [[], [], []]
-        self.done = [0, 0, 0]
-        """For each partition, the first offset that has not been handled."""
-        self.places: dict[bytes, tuple[int, int]] = {}
-        self.stuck_on = None
-        self.counts_repeats = False
-        self.trouble_at = run.random.randint(14, 19)
-        self.first_click = run.random.randint(100, 800)
-        self.click(3 * run.random.randint(22, 26))
+    def __init__(self, run: Run, clicks: list, partitions: int = 3) -> None:
+        self.run, self.places = run, {}
+        self.topic = Topic(Kafka("checks").address, run.cleanup, "Clicks", partitions)
+        self.group, self.log = f"Loyalty-{self.topic.name}", [[] for _ in range(partitions)]
+        owed = [rules.none_twice, rules.in_order(self.places.get)]
+        self.handle = Work(run, "handle", owed, on="clicks")
+        self.click(clicks)
 
-    def click(self, count: int) -> None:
-        records = []
-        for _ in range(count):
-            number, partition = self.first_click + len(self.places), len(self.places) % 3
-            value = json.dumps({"click": number}).encode()
-            self.places[value] = partition, len(self.log[partition])
-            self.log[partition].append(f"click {number}")
-            self.run.mark("sent", "the website", f"click {number}", on="clicks")
-            records.append({"value": value, "partition": partition})
-        self.topic.write(records)
+    def click(self, clicks: list) -> None:
+        for click in clicks:
+            self.log[self.places.setdefault(click, len(self.places) % len(self.log))].append(click)
+            self.handle.add(click)
+        self.topic.write({"key": b"-", "value": c, "partition": self.places[c]} for c in clicks)
 
     def start(self) -> None:
         servers = Made(with_whole_joins, self.topic.address)
         self.job = self.run.answer.start(servers, self.topic.name, self.group, self.handle)
 
-    def handle(self, value: object) -> None:
-        if not isinstance(value, bytes) or value not in self.places:
-            story = f"`handle` takes a record's `value`, as bytes. It was given {value!r:.80}."
-            raise Anomaly("Wrong argument", story)
-        partition, offset = self.places[value]
-        click = self.log[partition][offset]
-        self.run.mark("received", "your code", click, on="clicks")
-        if click == self.stuck_on:
-            return self.trouble(self, click)
-        if offset < self.done[partition]:
-            story = f"`handle` was given {click}, which its group had already handled."
-            raise Anomaly("Processed twice", story, click)
-        if offset > self.done[partition]:
-            due = self.log[partition][self.done[partition]]
-            raise Anomaly(
-                "Event skipped",
-                f"`handle` was given {click}, at offset {offset} of partition {partition}, "
-                f"although {due}, at offset {self.done[partition]}, had not been handled.",
-                [due, click],
-            )
-        if self.counts_repeats and sum(self.done) >= MOST_REPEATS:
-            self.expect_room_for(click)
-        if self.trouble and not self.stuck_on and sum(self.done) >= self.trouble_at:
-            self.stuck_on = click
-            return self.trouble(self, click)
-        self.done[partition] += 1
-        self.run.mark("finished", "your code", click)
-
-    def expect_room_for(self, click: str) -> None:
-        """Commits that are already on their way get time to arrive."""
-        if len(repeats := self.await_commits(MOST_REPEATS - 1, 1)) >= MOST_REPEATS:
-            self.run.mark("finished", "your code", click)
-            self.run.mark("crashed", "your code", click)
-            raise Anomaly(
-                "Too much repeated",
-                f"The power failed just after {click}. By then {len(repeats) + 1} clicks had been "
-                f"handled and not committed, so the next consumer would do them all again, "
-                f"{repeats[0]} among them. The task allows {MOST_REPEATS}.",
-                [repeats[0], click],
-            )
-
-    def work_until(self, ready: Callable[[], object]) -> None:
-        """A consumer that is silent for a second gets a new click, to show where it is reading."""
-        silent = 0
-        while not ready():
-            before = sum(self.done)
-            self.run.wait_until(lambda: ready() or self.job.done, 1)
-            if ready():
-                return
-            if self.job.done:
-                self.job.result()
-                raise Anomaly("Stopped early", "`consume` returned, though nothing had gone wrong.")
-            silent = silent + 1 if sum(self.done) == before else 0
-            if silent > 3 * PATIENCE:
-                self.uncommitted()
-                raise CouldNotJudge(
-                    "Stalled",
-                    f"Clicks waited, and for {silent} s none was handled. Either `consume` is not "
-                    "reading the topic, or this machine is very busy."
-                    + self.run.answer.whereabouts(),
-                )
-            if silent:
-                self.click(1)
-
-    def caught_up(self) -> bool:
-        return self.done == [len(clicks) for clicks in self.log]
-
-    def uncommitted(self) -> list[str]:
+    def uncommitted(self) -> list:
         """The clicks that are handled and not committed. Fails if any is the other way round."""
         committed, clicks = self.topic.committed(self.group), []
-        for partition, done in enumerate(self.done):
-            offset = committed.get(partition, 0)
-            if offset > done:
-                click = "".join(self.log[partition][done : done + 1]) or "the next click"
-                self.run.mark("committed", "your code", click)
-                self.run.mark("skipped", "the group", click)
-                raise Anomaly(
-                    "Committed before it was done",
-                    f"`handle` had not returned for {click}, at offset {done} of partition "
-                    f"{partition}, but the group's committed offset there was {offset}. The next "
-                    f"consumer starts from that, so nobody would ever handle {click}.",
-                    click,
-                )
-            clicks += self.log[partition][offset:done]
+        self.handle.expect_so_far()
+        for partition, log in enumerate(self.log):
+            done = sum(len(self.handle.item(click).finished) for click in set(log))
+            if (offset := committed.get(partition, 0)) > done:
+                self.handle.acknowledge(click := [*log, b"the next click"][done])
+                story = f"`handle` had not returned for {show(click)}, at offset {done} of "
+                story += f"partition {partition}, but the group's committed offset was {offset}. "
+                story += "The next consumer starts there, so nobody would ever handle that click."
+                self.handle.fail("Acknowledged too early", story, self.handle.item(click))
+            clicks += log[offset:done]
         return clicks
 
-    def await_commits(self, allowed: int, seconds: float) -> list[str]:
-        patience = Patience(seconds)
-        while len(clicks := self.uncommitted()) > allowed and not patience.spent(self.run.answer):
-            if self.job.done:
-                self.job.result()
-                break
-            self.run.sleep(0.05)
-        return clicks
+    def work_until(self, ready) -> None:
+        """A consumer that is idle for a second gets a new click, to show where it is reading."""
 
-    def finish(self) -> None:
-        self.work_until(self.caught_up)
-        self.click(self.run.random.randint(1, 2))
-        self.work_until(self.caught_up)
-        if clicks := self.await_commits(0, PATIENCE):
-            raise Anomaly(
-                "Never committed",
-                f"{PATIENCE} s after the last click was handled, the group's offset was not yet "
-                f"past {clicks[0]}. A committed offset names the next record to read.",
-                clicks[0],
-            )
+        def is_ready() -> bool:
+            self.uncommitted()
+            if not ready():
+                rules.keeps_running(self.job)
+            return ready()
+
+        for _ in range(10):
+            if Patience(1).wait(self.run.answer, is_ready, progress=self.handle.undone):
+                return
+            self.click([b"late click %d" % len(self.handle.order)])
+        self.handle.expect(rules.all_done)
+
+    def catch_up(self) -> None:
+        self.work_until(lambda: not self.handle.undone())
+        Patience(10).wait(self.run.answer, lambda: not self.uncommitted(), hurry=True)
+        rules.keeps_running(self.job)
+        for click in self.uncommitted():
+            story = "10 s after the last click was handled, the group's offset was not past "
+            story += f"{show(click)}. A committed offset names the next record to read."
+            self.handle.fail("Never acknowledged", story, self.handle.item(click))
 
 
-@commit_after_work.scenario("a new group meets a backlog")
-def new_group(run: Run) -> None:
-    shift = Shift(run)
+def numbered(run: Run, count: int) -> list[bytes]:
+    first = run.random.randint(100, 800)
+    return [b"click %d" % (first + n) for n in range(count)]
+
+
+@commit_after_work.scenario("a new group meets a backlog, and the power can fail at any click")
+def power_cut(run: Run) -> None:
+    def look(click: bytes) -> None:
+        """The answer stands still in `handle`. Commits on their way get time to arrive."""
+        if len(run.calls("handle")) in (1, 45):
+            Patience(0.2).wait(run.answer, lambda: False, progress=shift.uncommitted)
+        if not Patience(1).wait(run.answer, lambda: len(shift.uncommitted()) < 10):
+            first, *others = shift.uncommitted()
+            story = f"With {show(click)}, {len(others) + 2} clicks were handled and not committed. "
+            story += f"A power cut would repeat them all, from {show(first)}. The task allows 10."
+            shift.handle.fail("Processed twice", story, *map(shift.handle.item, [first, click]))
+
+    shift = Shift(run, numbered(run, 71))
+    shift.handle.effect = look
     shift.start()
-    shift.finish()
+    shift.catch_up()
 
 
-@commit_after_work.scenario("the group has read part of the topic before")
+@commit_after_work.scenario("the group has read some, and ten quiet minutes pass", parallel=True)
 def old_group(run: Run) -> None:
-    shift = Shift(run)
-    shift.done = [run.random.randint(3, 20) for _ in range(3)]
-    offsets = [OffsetAndMetadata(done, "", -1) for done in shift.done]
-    places = dict(zip(shift.topic.partitions, offsets, strict=True))
+    shift = Shift(run, numbered(run, 30))
+    offsets = {at: run.random.randint(1, 8) for at in shift.topic.partitions}
+    for at, offset in offsets.items():
+        for click in shift.log[at.partition][:offset]:
+            shift.handle.perform("an earlier consumer", click)
+    places = {at: OffsetAndMetadata(offset, "", -1) for at, offset in offsets.items()}
     for error in shift.topic.admin.alter_group_offsets(shift.group, places).values():
         assert not error.errno, error
     shift.start()
-    shift.finish()
+    shift.catch_up()
+    run.silence()
+    shift.click([shift.log[0][-1]])  # two clicks can have the same value
+    shift.catch_up()
 
 
-@commit_after_work.scenario("the power fails in the middle of a click")
-def power_cut(run: Run) -> None:
-    shift = Shift(run, lambda shift, click: run.wait_until(lambda: run.answer.killed, 120))
-    shift.counts_repeats = True
-    shift.trouble_at += 28  # well into a second partition
+@commit_after_work.scenario("handle raises", error=ranges.errors())
+def handle_raises(run: Run, error: Exception) -> None:
+    shift = Shift(run, clicks := numbered(run, 14), partitions=2)
+    shift.handle.fail_on(clicks[7], error)
     shift.start()
-    shift.work_until(lambda: shift.stuck_on)
-    run.sleep(0.5)  # time for a commit that does not wait for the work
-    run.answer.kill()
-    run.mark("crashed", "your code", shift.stuck_on)
-    shift.uncommitted()
-
-
-@commit_after_work.scenario("handle raises")
-def handle_raises(run: Run) -> None:
-    def fail(shift: Shift, click: str) -> None:
-        run.mark("failed", "your code", click)
-        raise DatabaseDown(click)
-
-    shift = Shift(run, fail)
-    shift.start()
-    shift.work_until(lambda: shift.stuck_on)
-    patience = Patience(PATIENCE)
-    while not shift.job.wait(0.05) and not patience.spent(run.answer):
-        shift.uncommitted()
+    shift.work_until(lambda: shift.handle.item(clicks[7]).attempts)
+    Patience(10).wait(run.answer, lambda: shift.job.done, progress=shift.uncommitted, hurry=True)
     shift.uncommitted()
     if not shift.job.done:
-        story = f"`handle` raised on {shift.stuck_on}, and {PATIENCE} s later `consume` still ran."
-        raise Anomaly("Did not stop", story, shift.stuck_on)
+        story = f"`handle` raised on {show(clicks[7])}, and 10 s later `consume` still ran."
+        shift.handle.fail("Did not stop", story, shift.handle.item(clicks[7]))
+
+
+CLICKS = ranges.several(ranges.binary("click", none=True))
+CLICKS = CLICKS.plus([b"click %d" % n for n in range(1001)], "A backlog can be long.", large=True)
+
+
+@commit_after_work.scenario("any records, in any number of partitions", clicks=CLICKS)
+def any_records(run: Run, clicks: list) -> None:
+    shift = Shift(run, [*clicks, b"the last click"], partitions=13 if len(clicks) > 13 else 1)
+    shift.start()
+    shift.catch_up()
 
 
 replay = Exercise(
     "replay",
     function="replay",
     clock="real",
+    lesson="20-kafka#Reading it again",
     hints=[
         "Take it partition by partition, with `assign` and no group. Before you read anything, "
         "ask where each partition's stretch begins and where it ends.",
@@ -244,108 +177,86 @@ replay = Exercise(
     ],
 )
 
-
-class History:
-    """Three partitions of customers' orders, a second apart, and an empty topic to copy them to.
-
-    If `quiet`, one of the three has only old orders, and a fourth has never had any.
-    """
-
-    def __init__(self, run: Run, count: int, quiet: bool = False, heavy: bool = False) -> None:
-        self.run = run
-        self.source = make_topic(run, "orders", 4 if quiet else 3)
-        self.target = make_topic(run, "corrections", 2, **{"max.message.bytes": "50000"})
-        start = int(time.time() - 3600) * 1000
-        first, cut = run.random.randint(100, 800), run.random.randint(7, 15)
-        self.since = start + 1000 * cut
-        self.records, self.names = [], {}
-        for n in range(count):
-            customer = run.random.randrange(6)
-            if quiet and n >= cut and customer % 3 == 1:  # neither the first nor the last
-                customer -= 1
-            order = {"order": first + n, "note": "x" * 60_000 * (heavy and n == cut + 3)}
-            value = json.dumps(order).encode()
-            self.names[value] = f"order {first + n}"
-            record = {"key": f"customer {customer}".encode(), "value": value}
-            self.records.append(
-                record | {"partition": customer % 3, "timestamp_ms": start + 1000 * n}
-            )
-        self.source.write(self.records)
-        self.wanted = {record["value"]: record["key"] for record in self.records[cut:]}
-
-    def play(self, busy: bool = False) -> Job:
-        """Run the answer to its end. Time in which it makes the copies is not held against it."""
-        servers = Made(with_whole_joins, self.source.address)
-        job = self.run.answer.start(servers, self.source.name, self.target.name, self.since)
-        patience, copied = Patience(2 * PATIENCE), 0
-        while not job.wait(0.05):
-            if busy:
-                self.source.write({"value": LATE, "key": b"new", "partition": n} for n in (0, 2))
-            before, copied = copied, min(sum(self.target.ends().values()), len(self.wanted))
-            if copied == before and patience.spent(self.run.answer):
-                story = f"After {2 * PATIENCE} s `replay` still ran. A topic has no last record, "
-                story += "so decide where to stop before you start."
-                raise Anomaly("Never caught up", story + self.run.answer.whereabouts())
-        return job
-
-    def fail(self, anomaly: str, story: str, *values: bytes) -> None:
-        names = [self.names[value] for value in values]
-        for name in names:
-            self.run.mark("sent", "the website", name, on="orders")
-        for record in self.copies:
-            if record.value in values:
-                self.run.mark("sent", "your code", self.names[record.value], on="corrections")
-        raise Anomaly(anomaly, story.format(*names), names)
-
-    def judge(self) -> None:
-        """The answer has just returned."""
-        self.run.answer.kill()
-        self.copies = [record for record in self.target.read() if record.value != LATE]
-        rank = {value: n for n, value in enumerate(self.wanted)}
-        seen, latest = set(), {}
-        for record in self.copies:
-            value, key = record.value, record.key
-            if value not in self.names:
-                self.fail("Event changed", "The target holds a value that the source does not.")
-            if value not in self.wanted:
-                self.fail("Too far back", "{} was copied, but is older than `since_ms`.", value)
-            if value in seen:
-                self.fail("Copied twice", "{} is in the target twice.", value)
-            if key != self.wanted[value]:
-                story = f"{{}} had the key `{self.wanted[value].decode()}`, and its copy does not."
-                self.fail("Key lost", story, value)
-            if rank[before := latest.get(key, value)] > rank[value]:
-                story = "For one customer {} came before {}, and their copies are the other way."
-                self.fail("Out of order", story, value, before)
-            seen.add(value)
-            latest[key] = value
-        for value in (value for value in self.wanted if value not in seen):
-            why = " The target refused it as too large." if len(value) > 50_000 else ""
-            story = "`replay` returned as if all were well, but {} was not in the target."
-            self.fail("Event missing", story + why, value)
+LATE = b"a new order"
 
 
-LATE = b'{"order": "new"}'
+def copy(run: Run, orders: list[list], old: int, busy=False, partitions=3, since=None) -> None:
+    """Each order is a key and a value. The first `old` come just before `since_ms`."""
+    address, limit = Kafka("checks").address, {"max.message.bytes": "50000"}
+    source = Topic(address, run.cleanup, "Orders", partitions)
+    target = Topic(address, run.cleanup, "Corrections", 2, **limit)
+    moment, keys = int(time.time() - 3600) * 1000, list(dict.fromkeys(key for key, _ in orders))
+    places = {key: -n % partitions for n, key in enumerate(keys)}
+    times = [moment + (n - old) // 2 for n in range(len(orders))]  # two in each millisecond
+    source.write(
+        {"key": key, "value": value, "partition": places[key], "timestamp_ms": at}
+        for (key, value), at in zip(orders, times, strict=True)
+    )
+    since = moment if since is None else since
+    job = run.answer.start(Made(with_whole_joins, address), source.name, target.name, since)
+    run.spawn(lambda: job.wait(600) and run.answer.kill())
+
+    def copied() -> int:
+        source.write({"key": LATE, "value": LATE, "partition": n} for n in (0, 2) * busy)
+        return min(sum(target.ends().values()), len(orders) - old)
+
+    if not Patience(20).wait(run.answer, lambda: job.done, progress=copied):
+        story = "After 20 s `replay` still ran. A topic has no last record, so decide where to "
+        raise Anomaly("Did not stop", f"{story}stop before you start.{run.answer.whereabouts()}")
+    is_refused = any(len(value or b"") > 50_000 for _, value in orders)
+    job.result(may_raise=is_refused)
+    if not job.error:
+        copies = [[record.key, record.value] for record in target.read() if record.value != LATE]
+        is_old = any(each in orders[:old] for each in copies)
+        why = "It is older than `since_ms`." if is_old else "A copy keeps its key and its value."
+        hidden = "It was refused as too large. " * is_refused + "`replay` returned all the same."
+        advice = {"Unexpected message": why, "Never delivered": hidden}
+        arrivals = Arrivals(run, "corrections", orders[old:], copies, advice=advice)
+        arrivals.expect(rules.exactly_once, rules.in_order(lambda order: order[0] or order))
+
+
+def some_orders(run: Run, count: int, customers: int = 6) -> list[list]:
+    first = run.random.randint(100, 800)
+    return [[b"customer %d" % (n % customers), b"order %d" % (first + n)] for n in range(count)]
 
 
 @replay.scenario("the shop is closed, and there is a lot to copy")
 def closed_shop(run: Run) -> None:
-    history = History(run, run.random.randint(560, 640))
-    history.play().result()
-    history.judge()
+    copy(run, some_orders(run, 1110), old=9)
 
 
-@replay.scenario("two partitions have nothing so recent, and orders keep arriving")
+@replay.scenario("two partitions have nothing so recent, and orders keep arriving", parallel=True)
 def open_shop(run: Run) -> None:
-    history = History(run, run.random.randint(30, 50), quiet=True)
-    history.play(busy=True).result()
-    history.judge()
+    orders = some_orders(run, 30, customers=3)
+    recent = [order for order in orders[9:] if order[0] != b"customer 1"]
+    copy(run, orders[:9] + recent, old=9, busy=True, partitions=4)
 
 
-@replay.scenario("the target refuses one record")
-def refused_record(run: Run) -> None:
-    history = History(run, run.random.randint(30, 50), heavy=True)
-    job = history.play()
-    job.result(may_raise=True)
-    if not job.error:
-        history.judge()
+PLACES = ranges.ordinary(12).plus(119, "The record that is refused can be the last.")
+
+
+@replay.scenario("the target refuses one record", place=PLACES)
+def refused_record(run: Run, place: int) -> None:
+    orders = some_orders(run, 120, customers=1)
+    orders[place][1] = orders[place][1].ljust(60_000, b".")
+    copy(run, orders, old=9)
+
+
+ODD = ranges.binary("order", none=True)
+
+
+@replay.scenario("any keys and values, in any number of partitions", odd=ranges.several(ODD))
+def any_records_to_copy(run: Run, odd: list) -> None:
+    orders = [[b"customer 7", each] for each in odd] + [[each, b"order 7"] for each in odd]
+    wide = 101 if None in odd else 3
+    orders += [[b"customer 1", b"%d" % n * 20_000] for n in range(10, wide // 2)]  # past one fetch
+    copy(run, [*some_orders(run, wide, wide), *orders, orders[0]], old=0, partitions=wide)
+
+
+MOMENTS = ranges.ordinary(None).plus(0, "A replay can start from the beginning of time.")
+MOMENTS = MOMENTS.plus(2**42, "There may be nothing so recent in the whole topic.")
+
+
+@replay.scenario("any moment", since=MOMENTS)
+def any_moment(run: Run, since: int | None) -> None:
+    copy(run, some_orders(run, 6), old={None: 5, 0: 0}.get(since, 6), since=since)

@@ -1,4 +1,4 @@
-# anomaly: Job lost
+# anomaly: Message lost
 import threading
 from queue import Queue
 

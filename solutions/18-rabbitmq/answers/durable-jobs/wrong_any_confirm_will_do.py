@@ -1,4 +1,4 @@
-# anomaly: Never stored
+# anomaly: Never delivered
 import threading
 from queue import Queue
 

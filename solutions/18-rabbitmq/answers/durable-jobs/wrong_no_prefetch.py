@@ -1,4 +1,4 @@
-# anomaly: Jobs hoarded
+# anomaly: Held up
 import threading
 from queue import Queue
 

@@ -1,4 +1,4 @@
-# anomaly: Queue would not survive
+# anomaly: Not durable
 import threading
 from queue import Queue
 

@@ -1,4 +1,4 @@
-# anomaly: Dropped mid-job
+# anomaly: Processed twice
 from queue import Queue
 
 import pika

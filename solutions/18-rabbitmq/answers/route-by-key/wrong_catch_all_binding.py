@@ -1,4 +1,4 @@
-# anomaly: Wrong queue
+# anomaly: Unexpected message
 import pika
 
 

@@ -1,4 +1,4 @@
-# anomaly: Would not survive
+# anomaly: Not durable
 import pika
 
 

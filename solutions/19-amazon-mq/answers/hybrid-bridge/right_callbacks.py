@@ -5,7 +5,7 @@ import stomp
 
 def forward(source, target):
     basement = stomp.Connection12([source["address"]])
-    cloud = stomp.Connection12([target["address"]])
+    cloud = stomp.Connection12([target["address"]], heartbeats=(0, 4000))
     broken = threading.Event()
 
     class Invoices(stomp.ConnectionListener):

@@ -1,4 +1,4 @@
-# anomaly: Not persistent
+# anomaly: Not durable
 from queue import Queue
 
 import stomp

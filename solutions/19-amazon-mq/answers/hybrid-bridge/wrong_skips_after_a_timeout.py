@@ -1,4 +1,4 @@
-# anomaly: Invoice stuck
+# anomaly: Stalled
 from queue import Queue
 
 import stomp

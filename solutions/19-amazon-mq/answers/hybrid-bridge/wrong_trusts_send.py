@@ -1,4 +1,4 @@
-# anomaly: Invoice lost
+# anomaly: Message lost
 from queue import Queue
 
 import stomp

@@ -1,4 +1,4 @@
-# anomaly: Committed before it was done
+# anomaly: Acknowledged too early
 from kafka import KafkaConsumer
 
 

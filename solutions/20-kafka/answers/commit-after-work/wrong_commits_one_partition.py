@@ -1,4 +1,4 @@
-# anomaly: Too much repeated
+# anomaly: Processed twice
 from kafka import KafkaConsumer, OffsetAndMetadata
 
 

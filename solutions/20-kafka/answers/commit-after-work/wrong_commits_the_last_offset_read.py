@@ -1,4 +1,4 @@
-# anomaly: Never committed
+# anomaly: Never acknowledged
 from kafka import KafkaConsumer, OffsetAndMetadata, TopicPartition
 
 

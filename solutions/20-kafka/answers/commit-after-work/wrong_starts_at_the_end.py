@@ -1,4 +1,4 @@
-# anomaly: Event skipped
+# anomaly: Out of order
 from kafka import KafkaConsumer
 
 

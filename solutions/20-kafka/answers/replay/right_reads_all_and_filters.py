@@ -9,7 +9,7 @@ def replay(servers, source, target, since_ms):
     consumer.seek_to_beginning()
     ends = consumer.end_offsets(partitions)
     sends = []
-    while any(consumer.position(partition) < end for partition, end in ends.items()):
+    while any(consumer.position(partition) < ends[partition] for partition in partitions):
         for records in consumer.poll(timeout_ms=100).values():
             for record in records:
                 if record.timestamp >= since_ms:

@@ -1,4 +1,4 @@
-# anomaly: Too far back
+# anomaly: Unexpected message
 from kafka import KafkaConsumer, KafkaProducer, TopicPartition
 
 

@@ -1,4 +1,4 @@
-# anomaly: Key lost
+# anomaly: Unexpected message
 from kafka import KafkaConsumer, KafkaProducer, TopicPartition
 
 

@@ -1,4 +1,4 @@
-# anomaly: Event missing
+# anomaly: Never delivered
 from kafka import KafkaConsumer, KafkaProducer, TopicPartition
 
 

@@ -1,4 +1,4 @@
-# anomaly: Never caught up
+# anomaly: Did not stop
 from kafka import KafkaConsumer, KafkaProducer, TopicPartition
 
 

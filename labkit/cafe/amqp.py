@@ -1,0 +1,119 @@
+"""RabbitMQ chores for scenarios: a virtual host to look into, and a broker that may be killed."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from queue import Queue
+from typing import TYPE_CHECKING, Any
+
+import pika
+from pika.exceptions import AMQPError, ChannelClosedByBroker
+
+if TYPE_CHECKING:  # an answer's process imports this module too, and needs none of that
+    from labkit.servers.rabbitmq import RabbitMQ
+
+PATIENCE = 60
+_spares: list["RabbitMQ"] = []
+
+
+class Mailroom:
+    """A new virtual host, which is deleted when `cleanup` unwinds, and a channel to it."""
+
+    def __init__(self, broker: "RabbitMQ", cleanup: ExitStack) -> None:
+        self._broker, self._cleanup = broker, cleanup
+        self.host = cleanup.enter_context(closing(broker.virtual_host()))
+        self._channel: Any
+        self._connect()
+
+    def publish(self, exchange: str, keys: list[str]) -> None:
+        """A message for each key, with the key as its body."""
+        channel, confirms = self._connection.channel(timeout=PATIENCE), Queue[Any]()
+        channel.confirm_delivery(confirms.put, timeout=PATIENCE)
+        for key in keys:
+            channel.basic_publish(exchange, key, key)
+            confirms.get(timeout=PATIENCE)
+
+    def declare(self, queue: str) -> None:
+        self._channel.queue_declare(queue, durable=True, timeout=PATIENCE)
+
+    def count(self, queue: str) -> tuple[int, int]:
+        """Its waiting messages and its consumers. A queue that can't be asked has neither."""
+        try:
+            found = self._channel.queue_declare(queue, passive=True, timeout=PATIENCE).method
+        except ChannelClosedByBroker:
+            self._channel = self._connection.channel(timeout=PATIENCE)
+            return 0, 0
+        return found.message_count, found.consumer_count
+
+    def take(self, queue: str) -> list[tuple[bytes, pika.BasicProperties]]:
+        """Remove the messages that are waiting."""
+        found: list[tuple[bytes, pika.BasicProperties]] = []
+        while (got := self._channel.basic_get(queue, auto_ack=True, timeout=PATIENCE))[0]:
+            found.append((got[2] or b"", got[1]))
+        return found
+
+    def take_returned(self, queue: str) -> dict[bytes, pika.BasicProperties]:
+        """`take`, once the broker has noticed that the queue's consumers are dead."""
+        while self.count(queue)[1]:
+            time.sleep(0.02)
+        return dict(self.take(queue))
+
+    def restart(self) -> None:
+        """Cut the broker's power, and start it again. It must be a `spare`."""
+        self._connection.close()
+        self._broker.kill()
+        self._broker.start()
+        self._connect()
+
+    def _connect(self) -> None:
+        def close(connection: pika.Connection) -> None:
+            with suppress(AMQPError):
+                connection.close()
+
+        self._connection = pika.Connection(pika.URLParameters(self.host.url), timeout=PATIENCE)
+        self._cleanup.callback(close, self._connection)
+        self._channel = self._connection.channel(timeout=PATIENCE)
+
+
+@contextmanager
+def spare(kind: type["RabbitMQ"]) -> Iterator["RabbitMQ"]:
+    """A broker that nobody else is using. It is kept for this process's next check."""
+    try:
+        broker = _spares.pop()
+    except IndexError:
+        broker = kind()
+    try:
+        broker.start()
+        yield broker
+    finally:
+        _spares.append(broker)
+
+
+def watched(url: str, tell: Callable[[str], object]) -> str:
+    """Watch this process's connections, and return `url`. For `Made`, as an answer's argument.
+
+    It tells of each "heartbeat", and of what RabbitMQ 4.3 treats differently from older versions:
+    a "global prefetch", which it refuses, and a "nack" that requeues, which it does not count. So
+    after such a nack no delivery shows a count.
+    """
+    connections: Any = pika.connection.Connection
+    channels: Any = pika.channel.Channel
+    send, deliver = connections._send_frame, channels._on_deliver
+
+    def deliver_uncounted(channel: Any, method: Any, header: Any, body: bytes) -> None:
+        (header.properties.headers or {}).pop("x-delivery-count", None)
+        deliver(channel, method, header, body)
+
+    def send_and_tell(connection: Any, frame: Any) -> None:
+        match getattr(frame, "method", frame):
+            case pika.frame.Heartbeat():
+                tell("heartbeat")
+            case pika.spec.Basic.Qos(global_qos=True):
+                tell("global prefetch")
+            case pika.spec.Basic.Nack(requeue=True):
+                channels._on_deliver = deliver_uncounted
+                tell("nack")
+        send(connection, frame)
+
+    connections._send_frame = send_and_tell
+    return url
