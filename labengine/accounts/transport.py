@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from httptools import HttpParserError, HttpResponseParser
 
 
-class Reply:
+class HttpReply:
     def __init__(self) -> None:
         self.status = 0
         self.headers: dict[str, str] = {}
@@ -38,11 +38,11 @@ class Transport:
         self._idle: deque[socket.socket] = deque()
         weakref.finalize(self, _close_all, self._idle)
 
-    def post(self, path: str, headers: Iterable[tuple[str, str]], body: bytes) -> Reply:
+    def post(self, path: str, headers: Iterable[tuple[str, str]], body: bytes) -> HttpReply:
         """`headers` must include Content-Length. Raises OSError if no whole reply comes."""
         lines = "".join([f"{name}: {value}\r\n" for name, value in headers])
         head = f"POST {path} HTTP/1.1\r\nHost: 127.0.0.1:{self._port}\r\n{lines}\r\n"
-        link, reply = self._connection(), Reply()
+        link, reply = self._connection(), HttpReply()
         parser = HttpResponseParser(reply)
         try:
             link.sendall(head.encode() + body)

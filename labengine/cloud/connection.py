@@ -29,7 +29,7 @@ class BadRequest(ConnectionError):
 class Incoming(io.RawIOBase):
     """One request, and the stream of its body."""
 
-    def __init__(self, connection: "Connection", environ: WSGIEnvironment) -> None:
+    def __init__(self, connection: "ClientConnection", environ: WSGIEnvironment) -> None:
         self.connection, self.environ = connection, environ
         self.target = b""
         self.pieces: deque[bytes] = deque()
@@ -75,7 +75,7 @@ class Incoming(io.RawIOBase):
         self.connection.receive()
 
 
-class Connection:
+class ClientConnection:
     def __init__(self, client: socket.socket, application: WSGIApplication) -> None:
         self.socket, self._application = client, application
         self._parser = HttpRequestParser(self)

@@ -30,7 +30,7 @@ SCOPE = re.compile(r"AWS4-HMAC-SHA256 Credential=(\w+)/\d+/([a-z0-9-]+)/(\w+)/aw
 
 
 @dataclass(frozen=True)
-class Operation:
+class DirectOperation:
     model: Any
     read: wire.Convert
     provider: Callable[[Any, Any], Any]
@@ -116,12 +116,12 @@ def answer(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[
     return [content]
 
 
-def _read_sqs(environ: WSGIEnvironment, body: bytes) -> tuple[Operation, dict[str, Any]]:
+def _read_sqs(environ: WSGIEnvironment, body: bytes) -> tuple[DirectOperation, dict[str, Any]]:
     operation = _sqs_operation(environ["HTTP_X_AMZ_TARGET"])
     return operation, operation.read(json.loads(body.decode()))
 
 
-def _read_sns(body: bytes) -> tuple[Operation, dict[str, Any]]:
+def _read_sns(body: bytes) -> tuple[DirectOperation, dict[str, Any]]:
     form = wire.parse_form(body)
     operation = _sns_operation(form.pop("Action"))
     del form["Version"]
@@ -129,17 +129,17 @@ def _read_sns(body: bytes) -> tuple[Operation, dict[str, Any]]:
 
 
 @cache
-def _sqs_operation(target: str) -> Operation:
+def _sqs_operation(target: str) -> DirectOperation:
     name = target.removeprefix("AmazonSQS.")
     provider = SERVICE_PLUGINS.require("sqs").skeleton.dispatch_table[name]
     model = load_service("sqs").operation_model(name)
     plain = wire.json_writer(model.output_shape) if model.output_shape else lambda _: {}
     read = wire.json_reader(model.input_shape)
-    return Operation(model, read, provider, lambda reply, _: json.dumps(plain(reply)), JSON)
+    return DirectOperation(model, read, provider, lambda reply, _: json.dumps(plain(reply)), JSON)
 
 
 @cache
-def _sns_operation(name: str) -> Operation:
+def _sns_operation(name: str) -> DirectOperation:
     provider = SERVICE_PLUGINS.require("sns").skeleton.dispatch_table[name]
     model = load_service("sns").operation_model(name)
     inner = wire.xml_writer(model.output_shape) if model.output_shape else None
@@ -150,7 +150,7 @@ def _sns_operation(name: str) -> Operation:
         metadata = f"<ResponseMetadata><RequestId>{request_id}</RequestId></ResponseMetadata>"
         return f"{opening}{result}{metadata}</{name}Response>"
 
-    return Operation(model, wire.form_reader(model.input_shape), provider, write, "text/xml")
+    return DirectOperation(model, wire.form_reader(model.input_shape), provider, write, "text/xml")
 
 
 @cache

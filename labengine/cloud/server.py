@@ -13,7 +13,7 @@ from rolo.gateway.wsgi import WsgiGateway
 from werkzeug.wsgi import ClosingIterator
 
 from labengine.cloud import after_reply, control, direct, guard, refusals
-from labengine.cloud.connection import Connection
+from labengine.cloud.connection import ClientConnection
 from labengine.cloud.seal import LOOPBACK
 
 OPEN_FILES = 10_240  # the most that macOS allows
@@ -54,7 +54,7 @@ def _attend(client: socket.socket, application: WSGIApplication) -> None:
     with client:
         try:
             client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
-            connection = Connection(client, application)
+            connection = ClientConnection(client, application)
         except OSError:  # a probe of the port, which has gone already
             return
         connection.serve()

@@ -20,13 +20,13 @@ from typing import Any
 from labengine.confine import lab_ports, readable, usage
 
 VARIABLE = "LABKIT_CONFINE"
-"""Holds a `Request` as JSON."""
+"""Holds a `Confinement` as JSON."""
 OLDEST_LANDLOCK = 4  # the first that governs ports
 OWN_PORTS = 16
 
 
 @dataclass(frozen=True)
-class Request:
+class Confinement:
     hidden: list[str]
     """Paths to hide even where they lie inside Python's own folders."""
     grader_port: int
@@ -118,8 +118,8 @@ def enter_as_broker(
     syscalls.for_broker(abi_version()).load()
 
 
-def _request() -> Request:
-    return Request(**json.loads(os.environ[VARIABLE]))
+def _request() -> Confinement:
+    return Confinement(**json.loads(os.environ[VARIABLE]))
 
 
 def _readable(programs: Sequence[Path] = ()) -> list[Path]:

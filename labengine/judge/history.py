@@ -18,7 +18,7 @@ class Stamp:
     order: int
     """Among stamps."""
     events: int | None = None
-    """How many events the trace held. `History.events` fills it in, if nothing has yet."""
+    """How many events the trace held. `PlayHistory.events` fills it in, if nothing has yet."""
 
 
 @dataclass(eq=False)
@@ -36,7 +36,7 @@ class Operation:
     """What it returned or raised."""
 
 
-class History:
+class PlayHistory:
     def __init__(self, runner: Runner, account: Account | None) -> None:
         self.operations: list[Operation] = []
         self.crashes: list[tuple[str, Stamp]] = []

@@ -17,7 +17,7 @@ from pathlib import Path
 from labengine.judge import answer_errors
 from labengine.judge.exercise import Exercise
 from labengine.judge.fork_server import FORK_SERVER
-from labengine.judge.plays import Play, Result, perform
+from labengine.judge.plays import Play, PlayResult, perform
 from labengine.judge.source import plain_source
 from labengine.judge.verdict import Finding, Outcome, Status, Verdict
 from labengine.waiting import Wait
@@ -72,8 +72,8 @@ class Judging:
     progress: Wait
     is_over: bool = False
     plan: list[Play] = field(default_factory=list)
-    results: list[Result] = field(default_factory=list)
-    failures: dict[int, Result] = field(default_factory=dict)
+    results: list[PlayResult] = field(default_factory=list)
+    failures: dict[int, PlayResult] = field(default_factory=dict)
     """By the id of the scenario."""
 
     def outcomes(self, seed: int, shrink: bool) -> list[Outcome]:
@@ -119,7 +119,7 @@ class Judging:
                 if result.outcome.status is not Status.PASSED:
                     self.failures[id(play.scenario)] = result
 
-    def _started(self, plays: Sequence[Play]) -> Iterator[tuple[Play, Future[Result | None]]]:
+    def _started(self, plays: Sequence[Play]) -> Iterator[tuple[Play, Future[PlayResult | None]]]:
         for overlap, run in groupby(plays, key=lambda play: play.may_overlap and self.jobs > 1):
             for group in [list(run)] if overlap else ([play] for play in run):
                 # One slow play gets a head start, so that it does not end up running alone.
@@ -129,22 +129,22 @@ class Judging:
                 }
                 yield from ((play, futures[play]) for play in group)
 
-    def _submit(self, play: Play, abandoned: Callable[[Play], bool]) -> Future[Result | None]:
+    def _submit(self, play: Play, abandoned: Callable[[Play], bool]) -> Future[PlayResult | None]:
         setting = replace(self.exercise.setting, import_from=self.import_from)
 
-        def work() -> Result | None:
+        def work() -> PlayResult | None:
             if abandoned(play):
                 return None
             return perform(play, setting, self.source, lambda: abandoned(play))
 
         return self.pool.submit(work)
 
-    def _await(self, play: Play, future: Future[Result | None]) -> Result | None:
+    def _await(self, play: Play, future: Future[PlayResult | None]) -> PlayResult | None:
         place = f"{min(len(self.results) + 1, len(self.plan))} of {len(self.plan)}"
         self.progress.what = f"the check: story {place}, {play.scenario.title}"
         return future.result()
 
-    def _shrunk(self, failure: Result) -> Result:
+    def _shrunk(self, failure: PlayResult) -> PlayResult:
         """The simplest play that is found to fail in the same way."""
         candidates = failure.play.simpler()
         for _ in range(MOST_SHRINKING_PLAYS if failure.outcome.status is Status.FAILED else 0):

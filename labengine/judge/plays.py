@@ -61,7 +61,7 @@ class Play:
 
 
 @dataclass(frozen=True)
-class Result:
+class PlayResult:
     play: Play
     outcome: Outcome
     draw: Callable[[], Picture | None] = lambda: None
@@ -69,7 +69,9 @@ class Result:
     """Where trouble could strike in a play like this one."""
 
 
-def perform(play: Play, setting: Setting, source: str, abandoned: Callable[[], object]) -> Result:
+def perform(
+    play: Play, setting: Setting, source: str, abandoned: Callable[[], object]
+) -> PlayResult:
     scenario = play.scenario
     try:
         with ExitStack() as cleanup:
@@ -81,7 +83,7 @@ def perform(play: Play, setting: Setting, source: str, abandoned: Callable[[], o
             events = run.timeline() if is_drawn else []
             faults, now = run.struck(), run.now
     except LabkitError as error:
-        return Result(
+        return PlayResult(
             play, Outcome(scenario.title, Status.COULD_NOT_JUDGE, "Lab failure", str(error))
         )
     points = []
@@ -102,7 +104,7 @@ def perform(play: Play, setting: Setting, source: str, abandoned: Callable[[], o
         shown = choose(lanes(events), about) if about else lanes(events)
         return draw(events, now, about, precise=precise) if shown else None
 
-    return Result(play, outcome, picture, points)
+    return PlayResult(play, outcome, picture, points)
 
 
 def _finding(run: Run, play: Play, abandoned: Callable[[], object]) -> Finding | None:

@@ -14,7 +14,7 @@ from labengine.accounts import environment
 from labengine.accounts.account import Account, name_of
 from labengine.confine import Limits
 from labengine.judge import clients, polls
-from labengine.judge.history import History, Operation
+from labengine.judge.history import Operation, PlayHistory
 from labengine.judge.runner import LabTimeRunner, RealTimeRunner, Runner
 from labengine.judge.scheduler import later
 from labengine.judge.search import Point, Search, Trouble
@@ -76,7 +76,7 @@ class Run:
             if setting.account:
                 self._account = cleanup.enter_context(Account(setting.account))
             self._runner = RealTimeRunner(setting.limits.wall_seconds)
-        self.history = History(self._runner, self._account)
+        self.history = PlayHistory(self._runner, self._account)
 
     @property
     def has_account(self) -> bool:

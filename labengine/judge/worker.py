@@ -16,7 +16,7 @@ import msgspec
 from labengine.errors import LabError
 from labengine.judge import answer_errors, protocol, serialization
 from labengine.judge.fork_server import Child
-from labengine.judge.history import History, Operation
+from labengine.judge.history import Operation, PlayHistory
 from labengine.judge.protocol import Raised
 from labengine.judge.runner import LabTimeRunner, Runner
 from labengine.judge.scheduler import Cancelled, never
@@ -54,7 +54,7 @@ class Job:
 
 class Worker:
     def __init__(
-        self, name: str, function: str, spec: ProcessSpec, runner: Runner, history: History
+        self, name: str, function: str, spec: ProcessSpec, runner: Runner, history: PlayHistory
     ) -> None:
         self.on_moment: Callable[[protocol.Moment], None] = lambda moment: None
         self.on_pause = self.on_moment

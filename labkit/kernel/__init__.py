@@ -4,12 +4,14 @@ These are the names that a `checks.py` uses. See docs/writing-an-exercise.md.
 """
 
 from labengine.confine import Limits
+from labengine.judge.arrivals import Arrivals
 from labengine.judge.exercise import Exercise
-from labengine.judge.flows import Arrivals, Work, show
+from labengine.judge.flows import show
 from labengine.judge.patience import Patience
 from labengine.judge.run import Run
 from labengine.judge.serialization import Made, Remote
 from labengine.judge.verdict import Anomaly, CouldNotJudge
+from labengine.judge.work import Work
 from labengine.judge.worker import Job, Worker
 from labengine.timeline import clock_time
 from labkit.kernel import ranges, rules, troubles

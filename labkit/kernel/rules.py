@@ -4,9 +4,10 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from labengine.judge.flows import Flow, Item, Rule, Work, key_of, show
+from labengine.judge.flows import Flow, Item, Rule, key_of, show
 from labengine.judge.history import Stamp
 from labengine.judge.verdict import Anomaly
+from labengine.judge.work import Work
 from labengine.judge.worker import Job
 from labengine.timeline import Event, clock_time
 

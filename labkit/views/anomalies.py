@@ -31,7 +31,7 @@ class Lesson:
 
 
 @dataclass(frozen=True)
-class Entry:
+class AnomalyEntry:
     id: str
     meaning: str
     lessons: list[Lesson]
@@ -42,15 +42,15 @@ class Entry:
 
 
 @cache
-def vocabulary() -> dict[str, Entry]:
+def vocabulary() -> dict[str, AnomalyEntry]:
     tables = tomllib.loads((paths.course() / "notebooks" / "anomalies.toml").read_text("utf-8"))
     return {
-        id: Entry(id, table["meaning"], sorted(map(Lesson.parse, table.get("lessons", []))))
+        id: AnomalyEntry(id, table["meaning"], sorted(map(Lesson.parse, table.get("lessons", []))))
         for id, table in tables.items()
     }
 
 
-def entry_for(anomaly: str) -> Entry | None:
+def entry_for(anomaly: str) -> AnomalyEntry | None:
     """None for a name of an instructor's own."""
     id = anomaly.lower().replace(" ", "-")
     return vocabulary().get("raised" if id.startswith("raised-") else id)

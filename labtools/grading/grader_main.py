@@ -148,7 +148,7 @@ def main(line: Connection) -> None:
     if sys.platform == "linux":
         usage.adopt_orphans()
     if setup.hidden is not None:
-        sandbox.Request(setup.hidden, lab_ports.answer_questions(is_scenario_port)).make()
+        sandbox.Confinement(setup.hidden, lab_ports.answer_questions(is_scenario_port)).make()
     lock = move_into_own_home()
     signal.signal(signal.SIGTERM, leave)
     try:
