@@ -136,7 +136,7 @@ def passing_failures(run: Run) -> None:
 def refused_entries(run: Run) -> None:
     bodies = [f"{order} to go" for order in orders(run, 13)]
     run.fault("failed-entry", containing=bodies[3])
-    send(run, [*bodies[:4], *["garbled \x00"] * 2, *bodies[4:], "garbled \x07"])
+    send(run, [*bodies[:4], *["garbled \x00"] * 2, *bodies[4:], " Long and garbled \x07 " * 9])
 
 
 @send_batches.scenario("large orders, with accents")
@@ -162,6 +162,8 @@ def full_to_the_byte(run: Run, size: int) -> None:
 
 @send_batches.scenario("any text", bodies=ranges.several(ranges.text(refused=True)))
 def any_text_to_send(run: Run, bodies: list[str]) -> None:
+    for words in ("with spaces", "Tea", "to go"):
+        run.fault("failed-entry", containing=words)
     send(run, bodies)
 
 

@@ -74,7 +74,9 @@ SAFE = [rules.deleted_only_after, rules.none_twice, rules.stays_hidden, rules.ba
 NO_CALL = "Heartbeats need a thread of their own: `Thread(target=beat)`, with no `()` after `beat`."
 
 
-def work_on(run: Run, worker, seconds: float, video: str = "", error=None, anywhere=()) -> None:
+def give_a_video(
+    run: Run, worker, seconds: float, video: str = "", error=None, anywhere=()
+) -> None:
     """The worker has just received a video. Worker B takes whatever becomes visible."""
     sqs, video = run.client("sqs", "worker A"), video or f"video {run.random.randint(2, 99)}"
     url = make_queue(sqs, f"videos-{len(run.flows) + 1}", VisibilityTimeout=60)
@@ -103,12 +105,12 @@ def work_on(run: Run, worker, seconds: float, video: str = "", error=None, anywh
 
 @heartbeat.scenario("a video of several minutes")
 def several_minutes(run: Run) -> None:
-    work_on(run, run.worker("worker A"), run.random.randint(270, 400))
+    give_a_video(run, run.worker("worker A"), run.random.randint(270, 400))
 
 
 @heartbeat.scenario("the worker dies, at any moment")
 def worker_dies(run: Run) -> None:
-    work_on(run, run.worker("worker A"), 65, anywhere=[troubles.crash()])
+    give_a_video(run, run.worker("worker A"), 65, anywhere=[troubles.crash()])
 
 
 @heartbeat.scenario("corrupt videos, one after another")
@@ -116,11 +118,11 @@ def corrupt_videos(run: Run) -> None:
     worker = run.worker("worker A")
     # Just after a heartbeat is the worst moment to fail, whatever the gap between them.
     for seconds, end in zip((120.5, 100.5, 90.5, 0.5), ranges.errors().ends, strict=True):
-        work_on(run, worker, seconds, error=end.value)
+        give_a_video(run, worker, seconds, error=end.value)
 
 
 @heartbeat.scenario("a video of a few seconds, and then one of half an hour")
 def short_and_long(run: Run) -> None:
     worker = run.worker("worker A")
-    work_on(run, worker, 1, ' "Café 🥐".MP4\n' + "x" * 100)
-    work_on(run, worker, 1800)
+    give_a_video(run, worker, 1, ' "Café 🥐".MP4\n' + "x" * 100)
+    give_a_video(run, worker, 1800)

@@ -56,7 +56,7 @@ def _is_go_between(frame: FrameType) -> bool:
 
 
 @dataclass
-class Silence:
+class SilentSpell:
     end: float
     """What `skipped` will be."""
     stride: float = 0
@@ -65,7 +65,7 @@ class Silence:
 class OwnClock:
     def __init__(self) -> None:
         self.skipped = 0.0
-        self.silence: Silence | None = None
+        self.silence: SilentSpell | None = None
         self._lock = allocate_lock()
         self._deadlines: dict[int, float] = {}
         """Of the threads that wait."""
@@ -132,7 +132,7 @@ class OwnClock:
     def skip(self, seconds: float) -> None:
         """Returns when that long has been skipped, and the answer has done what then fell due."""
         began, cpu = monotonic(), process_time()
-        self.silence = silence = Silence(self.skipped + seconds)
+        self.silence = silence = SilentSpell(self.skipped + seconds)
         while True:
             overdue = max(process_time() - cpu - CPU_SECONDS, monotonic() - began - WALL_SECONDS)
             silence.stride = max(overdue, 0) * HASTE

@@ -1,0 +1,61 @@
+"""Every verdict of the course uses the one vocabulary, and links to a section that exists."""
+
+import ast
+import re
+
+import nbformat
+import pytest
+
+from labengine.judge.verdict import Outcome, Status, Verdict
+from labkit import paths
+from labkit.study import catalogue
+from labkit.views import verdict as view
+from labkit.views.anomalies import Lesson, entry_for, vocabulary
+
+ROOT = paths.course()
+
+
+def exists(lesson):
+    cells = nbformat.read(ROOT / "notebooks" / f"{lesson.chapter}.ipynb", 4).cells
+    return not lesson.heading or any(f"## {lesson.heading}" in c.source.split("\n") for c in cells)
+
+
+def raised_in(path):
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        match node:
+            case ast.Call(
+                func=ast.Name(id="Anomaly") | ast.Attribute(attr="fail"),
+                args=[ast.Constant(value=name), *_],
+            ):
+                yield name
+
+
+@pytest.mark.parametrize("assignment", catalogue.packaged(), ids=lambda each: each.folder.name)
+def test_an_assignment_uses_the_vocabulary_and_names_its_lessons(assignment):
+    names = set(raised_in(assignment.folder / "checks.py"))
+    for path in assignment.folder.glob("answers/*/wrong*.py"):
+        names.update(re.findall(r"(?m)^# anomaly: (.+)$", path.read_text("utf-8")))
+    assert {name for name in names if not entry_for(name)} == set()
+    for exercise in assignment.exercises.values():
+        assert exercise.lesson and exists(Lesson.parse(exercise.lesson)), exercise.name
+
+
+def test_the_engine_uses_the_vocabulary_and_its_lessons_exist():
+    files = [*ROOT.glob("labengine/judge/*.py"), *ROOT.glob("labkit/kernel/*.py")]
+    names = {name for path in files for name in raised_in(path)}
+    assert len(names) > 20 and [name for name in names if not entry_for(name)] == []
+    lessons = {lesson for entry in vocabulary().values() for lesson in entry.lessons}
+    assert [lesson for lesson in lessons if not exists(lesson)] == []
+
+
+@pytest.mark.parametrize(
+    ("anomaly", "address"),
+    [
+        ("Processed twice", "05-visibility-timeout.ipynb#Too-short:-the-job-is-done-twice"),
+        ("No jitter", "06-polling.ipynb#The-bill"),
+        ("An instructor's own", "06-polling.ipynb#The-bill"),
+    ],
+)
+def test_a_verdict_links_to_the_last_section_that_the_learner_has_reached(anomaly, address):
+    outcome = Outcome("story", Status.FAILED, anomaly, lesson="06-polling#The bill")
+    assert f'href="../{address}"' in view.as_html(Verdict("x", 0, [outcome]), "..")
