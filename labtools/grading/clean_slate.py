@@ -40,19 +40,19 @@ def discard_lab() -> None:
         shutil.rmtree(folder_of(LOCALSTACK.name) / name, ignore_errors=True)
 
 
-def tidy(tree: ProcessTree) -> None:
-    """After each verdict."""
+def lab_is_spoilt(tree: ProcessTree) -> bool:
+    """After each verdict. It also reaps the orphans that have ended."""
     if sys.platform != "linux":
-        return
+        return False
     children = [member for member in tree.members() if member.parent == os.getpid()]
     for child in children:
         if child.state == "Z":
             with suppress(ChildProcessError):
                 os.waitpid(child.pid, os.WNOHANG)
-    if lab := processes.find(LOCALSTACK.name):
-        left_by_a_function = any(c.group == lab.pid != c.pid and c.state != "Z" for c in children)
-        if left_by_a_function or not _is_at_rest(lab):
-            discard_lab()
+    if not (lab := processes.find(LOCALSTACK.name)):
+        return False
+    left_by_a_function = any(c.group == lab.pid != c.pid and c.state != "Z" for c in children)
+    return left_by_a_function or not _is_at_rest(lab)
 
 
 def _is_at_rest(lab: processes.Server) -> bool:

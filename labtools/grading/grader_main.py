@@ -78,7 +78,9 @@ class FairJudge:
                 )
             )
             verdict = judge(exercise, source, answer.seed)
-            clean_slate.tidy(self._tree)
+            if clean_slate.lab_is_spoilt(self._tree):
+                clean_slate.discard_lab()
+                assignment.cache_clear()
             if verdict.status in (Status.PASSED, Status.NOT_ATTEMPTED):
                 break
             if memory_kills() != kills:  # it may have struck a broker, or the answer's own child

@@ -68,7 +68,7 @@ class Machine:
             "LABKIT_HOME": str(paths.home()),
             "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
         }
-        command = [*NAMESPACES, "sh", "-c", "echo; read _"]
+        command = [*NAMESPACES, "bash", "-c", "echo; read _"]  # bash also reaps orphans
         self._holder = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         cleanup.enter_context(self._holder)
         assert self._holder.stdout.readline()
@@ -162,8 +162,12 @@ class Hub:
         people = ("instructor", "student-01", "student-02")
         machine.run("".join(f"echo {name}:{PASSWORD} | chpasswd\n" for name in people))
         if kind == "0.2.0":
-            start = start.replace("$COURSE", "$COURSE/tests/compatibility/0.2.0")
-        machine.start(start)
+            start = start.replace("$COURSE", "$COURSE/tests/compatibility/0.2.0").strip()
+            # Its proxy gives up after 20 s, which Autograde can take on a busy machine.
+            for word in ("configurable-http-proxy", "--proxy-timeout=600000"):
+                start += f" --ConfigurableHTTPProxy.command={word}"
+        self._start = start
+        self.start()
         self.address, ports = "http://127.0.0.1:8000", [8000, 8081]
         if kind == "behind TLS":
             [proxy] = blocks("hub.md", "text")
@@ -171,9 +175,16 @@ class Hub:
             machine.run(CERTIFICATE)
             machine.start(f"{programs.require('haproxy')} -n 200 -db -f /srv/hub/proxy.cfg")
             self.address, ports = "https://127.0.0.1:8443", [*ports, 8443]
-        wait_for(lambda: "is now running" in (folder / "hub.log").read_text())
         wait_for(lambda: all(map(processes.listening, ports)))
         self.browser = cleanup.enter_context(chromium())
+
+    def start(self):
+        def starts():
+            return (self.folder / "hub.log").read_text().count("JupyterHub is now running")
+
+        before = starts()
+        self.machine.start(self._start.replace("jupyterhub ", "echo $$ >pid && exec jupyterhub "))
+        wait_for(lambda: starts() > before)
 
 
 DEEP = [pytest.param(kind, marks=pytest.mark.deep) for kind in ("plain", "0.2.0")]

@@ -55,7 +55,7 @@ def test_a_terminal_has_the_courses_commands(student):
     assert [path.rpartition("/")[2] for path in found] == ["labkit", "nbgrader", "aws"]
 
 
-def test_an_assignment_goes_from_the_chapters_link_to_fetched_feedback(instructor, student):
+def test_an_assignment_goes_from_the_chapters_link_to_fetched_feedback(hub, instructor, student):
     """The student starts before the release, and has a home folder with a very long path."""
     page = student.page
     open_from_the_file_list(page, "notebooks", f"{NAME}.ipynb")
@@ -88,6 +88,8 @@ def test_an_assignment_goes_from_the_chapters_link_to_fetched_feedback(instructo
     [copy] = (student.home / "decoupled-workspace").glob(f"*/{NAME}/{NAME}.ipynb")
     assert "Due on Friday." in copy.read_text()
 
+    forged = f"/srv/exchange/decoupled/inbound/student-01+{NAME}+2099-01-01 00:00:00.000000 UTC+x"
+    hub.machine.run(f"setpriv --reuid student-02 mkdir '{forged}'")  # must not replace their work
     press(formgrader, "cloud-download")
     formgrader.locator("td.num-submissions a").click()
     press(formgrader, "flash")
@@ -163,3 +165,14 @@ def test_two_students_have_brokers_of_their_own_with_no_download(hub, student, c
     connect = f"(: </dev/tcp/127.0.0.1/{int(student.run(start))}) 2>&- && echo reached"
     assert student.run(connect) == "reached\n"
     assert classmate.run(connect) == ""
+
+
+@pytest.mark.deep
+def test_a_server_outlasts_a_crash_of_the_hub(hub, student):
+    server = student.run("echo $PPID")
+    hub.machine.run("kill -9 $(cat /srv/hub/pid)")
+    hub.start()
+    student.page.context.clear_cookies(path=f"/user/{student.name}/")
+    student.page.goto("/")
+    student.await_jupyterlab()
+    assert student.run("echo $PPID") == server
