@@ -75,6 +75,7 @@ class Broker(ABC):
 
     def _launch(self, server: Server) -> Launch:
         server.folder.chmod(0o700)  # its configuration holds its password
+        (server.folder / "tmp").mkdir(exist_ok=True)
         data = server.folder / "data"
         if not self._keep_data:
             shutil.rmtree(data, ignore_errors=True)

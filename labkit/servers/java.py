@@ -25,7 +25,7 @@ OPTIONS = (
     "-Djava.net.preferIPv4Stack=true",
     "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
 )
-LOADED_CLASSES = "classes.list"
+LOADED_CLASSES = "tmp/classes.list"  # where a confined broker can write
 
 
 def command(jars: Jars, *arguments: str | Path) -> list[str | Path]:
@@ -53,7 +53,7 @@ def archive_classes(jars: Jars, folder: Path) -> None:
 
     def dump(archive: Path) -> None:
         whole_lines = loaded.read_bytes().rpartition(b"\n")[0]  # the broker is still writing
-        (listed := archive.with_name(LOADED_CLASSES)).write_bytes(whole_lines + b"\n")
+        (listed := archive.with_name(loaded.name)).write_bytes(whole_lines + b"\n")
         files = f"-XX:SharedClassListFile={listed}", f"-XX:SharedArchiveFile={archive}"
         _run([_tool("java"), *OPTIONS, "-Xshare:dump", *files, "-cp", _class_path(jars)], "java")
 
@@ -111,5 +111,5 @@ def _class_path(jars: Jars) -> str:
 
 def _kept(jars: Jars) -> Path:
     jdk = f"{_tool('java')} {_tool('java').stat().st_mtime}"
-    folder = jars.fetch().resolve()
-    return folder.with_name(f"{folder.name}.java-{zlib.crc32(jdk.encode()):08x}")
+    folder = jars.fetch()  # on a hub, a link to a folder that is read-only
+    return folder.parent.resolve() / f"{folder.name}.java-{zlib.crc32(jdk.encode()):08x}"

@@ -5,6 +5,7 @@ cross the boundary: the server inherits one on which the proxy reaches it, and i
 API through a file.
 """
 
+import asyncio
 import fcntl
 import os
 import socket
@@ -60,6 +61,8 @@ class OwnNetworkSpawner(LocalProcessSpawner):
         path = f"/run/decoupled-hub-{self.hub.port}.sock"
         if server := self.user.settings["app"].http_server:
             _serve(server, path)
+        else:  # the hub is still starting
+            asyncio.get_running_loop().call_later(0.01, self._api_socket)
         return path
 
 

@@ -161,8 +161,10 @@ def test_a_student_reaches_no_one_elses_files_server_or_ports(hub, instructor, s
 def test_two_students_have_brokers_of_their_own_with_no_download(hub, student, classmate):
     if hub.kind == "0.2.0":
         pytest.skip("with those settings each user downloads Kafka, and here there is no network")
-    start = "python -c 'from labkit.servers.kafka import Kafka; print(Kafka(\"cafe\").port)' 2>&-"
-    connect = f"(: </dev/tcp/127.0.0.1/{int(student.run(start))}) 2>&- && echo reached"
+    start = "python -c 'from labkit.servers.kafka import Kafka; print(Kafka(\"cafe\").port)'"
+    port = student.run(start).splitlines()[-1]
+    assert port.isdigit(), port
+    connect = f"(: </dev/tcp/127.0.0.1/{port}) 2>&- && echo reached"
     assert student.run(connect) == "reached\n"
     assert classmate.run(connect) == ""
 
