@@ -90,7 +90,10 @@ class ProcessTree:
                     shared |= _shared_mappings(member.pid)
         memory -= len(shared) * LARGEST_SHARED_MAPPING
         # The quick sum counts a page again for each process that shares it.
-        if sum(m.resident for m in living) > memory and sum(map(_own_share, living)) > memory:
+        # Shares shift while processes start and end, so a sum must be too large twice.
+        if sum(m.resident for m in living) > memory and all(
+            sum(map(_own_share, living)) > memory for _ in range(2)
+        ):
             return f"{allowance.memory_megabytes:,} MB of memory"
         if scanning:
             self._scanned = time.monotonic()
@@ -128,7 +131,8 @@ def _own_share(member: Member) -> int:
     with suppress(OSError, IndexError):
         summary = Path(f"/proc/{member.pid}/smaps_rollup").read_text()
         return int(summary.partition("\nPss:")[2].split()[0]) << 10
-    return member.resident
+    now = read_process(member.pid)  # it has ended, unless it hides the summary
+    return now.resident if now else 0
 
 
 def _deleted_files(pid: int) -> dict[int, int]:

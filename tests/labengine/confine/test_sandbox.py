@@ -212,7 +212,14 @@ def test_a_course_packaged_inside_python_is_still_hidden(tmp_path, monkeypatch):
     assert {path for path in granted if path.is_relative_to(tmp_path)} == {package / "kernel"}
 
 
-@pytest.mark.parametrize("assignment", catalogue.packaged(), ids=lambda a: a.folder.name)
+def marked(assignment):
+    """Each kind of server is in the usual run, and the other assignments are in the deep one."""
+    name = assignment.folder.name
+    usual = name[:2] in ("00", "01", "15", "18", "19", "20")
+    return pytest.param(assignment, id=name, marks=[] if usual else [pytest.mark.deep])
+
+
+@pytest.mark.parametrize("assignment", list(map(marked, catalogue.packaged())))
 def test_every_solution_in_the_course_passes_confined(desk, assignment):
     for name, source in assignment.answer_cells().items():
         outcome = desk.judge(name, source, seed=1, folder=assignment.folder)
