@@ -271,7 +271,7 @@ CITIES = CITIES.plus([f"city-{n}" for n in range(101)], "A chain can grow large.
 @route_by_key.scenario("events come, and another kitchen opens while they wait", cities=CITIES)
 def a_day_of_events(run: Run, cities: list[str]) -> None:
     room, wanted = Mailroom(RabbitMQ("checks"), run.cleanup), {}
-    exchange = f"Events-{run.random.randint(10, 99)}".ljust(0 if cities else 255, "x")
+    exchange = ranges.padded(f"Events-{run.random.randint(10, 99)}", 9 if cities else 255, "é")
     for served, branches in (cities, [*cities[-10:], "ghent"]), ([*cities, "rabat"], ["rabat"]):
         run.answer.call(room.host.url, exchange, served)
         queues = [*(f"kitchen.{city}" for city in served), "refunds", "alarms", "unrouted"]

@@ -159,6 +159,9 @@ def any_records(run: Run, clicks: list) -> None:
     shift = Shift(run, [*clicks, b"the last click"], partitions=13 if len(clicks) > 13 else 1)
     shift.start()
     shift.catch_up()
+    for click in (click for click in clicks if not click):  # alone in a poll
+        shift.click([click])
+        shift.catch_up()
 
 
 replay = Exercise(
@@ -233,11 +236,13 @@ def open_shop(run: Run) -> None:
 
 
 PLACES = ranges.ordinary(12).plus(119, "The record that is refused can be the last.")
+for early in (13, 14):  # a producer fails the later sends of one partition, but not the other's
+    PLACES = PLACES.plus(early, "A send can fail although those after it succeed.")
 
 
 @replay.scenario("the target refuses one record", place=PLACES)
 def refused_record(run: Run, place: int) -> None:
-    orders = some_orders(run, 120, customers=1)
+    orders = some_orders(run, 120, customers=1 if place == 119 else 7)
     orders[place][1] = orders[place][1].ljust(60_000, b".")
     copy(run, orders, old=9)
 
