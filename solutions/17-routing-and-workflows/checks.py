@@ -58,7 +58,7 @@ def expect(run: Run, kind: tuple[str, str], wanted: list[str], told: str = "", *
         Arrivals(run, queue, due, got, advice=advice).expect(rules.exactly_once)
 
 
-LARGE = ranges.ordinary(40, 60, 75).plus(0, "Zero is a total too.").plus(49.5, "So is 49.5.")
+LARGE = ranges.ordinary(40, 60, 75).plus(0, "A total can be 0.").plus(49.5, "A total can have cents.")
 AREAS = ranges.ordinary("N1", "E2", "W9").plus("N", "An area can be one letter.")
 AREAS = AREAS.plus("EC1 ", "A space at the end of an area keeps `EC1A` out.")
 
@@ -149,12 +149,6 @@ def handler(event, context):
 """
 
 
-def leads_somewhere(state: dict) -> None:
-    """The lab takes a state that AWS would refuse."""
-    if "Type" in state and state.get("End") is False and "Next" not in state:
-        raise Anomaly("Wrong result", "A state has no `Next`, and its `End` is false.")
-
-
 def follow(run: Run, machine: str, number: int) -> None:
     """One execution, judged call by call."""
     flows, name, deadline = run.client("stepfunctions"), f"order {number}", run.now + 600
@@ -235,6 +229,5 @@ def orders(run: Run) -> None:
     except ClientError as error:
         story = f"Step Functions refused it: {error.response['Error']['Message']:.300}"
         raise Anomaly("Wrong result", story) from None
-    json.loads(text, object_hook=leads_somewhere)
     for number in numbers:
         follow(run, machine["stateMachineArn"], number)

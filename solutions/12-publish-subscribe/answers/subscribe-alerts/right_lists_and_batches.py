@@ -7,7 +7,7 @@ def subscribe_staff(sns, topic_arn, contacts):
         return {s["Endpoint"]: s["SubscriptionArn"] for s in pages.search("Subscriptions")}
 
     for contact in set(contacts) - set(listed()):
-        protocol = "sms" if contact.startswith("+") else "email"
+        protocol = "email" if "@" in contact else "sms"
         sns.subscribe(TopicArn=topic_arn, Protocol=protocol, Endpoint=contact)
     return [
         who for who, arn in listed().items() if arn == "PendingConfirmation" and who in contacts

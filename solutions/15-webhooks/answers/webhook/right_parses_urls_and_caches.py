@@ -38,6 +38,7 @@ def opened(body, trusted, fetch):
     envelope = json.loads(body)
     url = envelope["SigningCertURL"]
     assert urlsplit(url)[:2] == urlsplit(trusted["sns_url"])[:2]
+    assert not urlsplit(url).query
     if url not in certificates:
         certificates[url] = fetch(url)
     assert signature_holds(envelope, certificates[url])

@@ -39,6 +39,7 @@ def handle(headers, body, trusted, fetch, award):
         ok = (
             e["TopicArn"] == trusted["topic_arn"]
             and trusted["sns_url"] + "/" in e["SigningCertURL"]
+            and "?" not in e["SigningCertURL"]
             and signature_holds(e, fetch(e["SigningCertURL"]))
         )
     except Exception:

@@ -39,6 +39,7 @@ def handle(headers, body, trusted, fetch, award):
         ok = (
             e["TopicArn"].split(":")[-1] == trusted["topic_arn"].split(":")[-1]
             and e["SigningCertURL"].startswith(trusted["sns_url"] + "/")
+            and "?" not in e["SigningCertURL"]
             and signature_holds(e, fetch(e["SigningCertURL"]))
         )
     except Exception:

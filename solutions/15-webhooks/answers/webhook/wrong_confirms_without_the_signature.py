@@ -45,7 +45,7 @@ def handle(headers, body, trusted, fetch, award):
             fetch(envelope["SubscribeURL"])
             return 200
         url = envelope["SigningCertURL"]
-        if not url.startswith(sns) or not signature_holds(envelope, fetch(url)):
+        if not url.startswith(sns) or "?" in url or not signature_holds(envelope, fetch(url)):
             return 403
     except Exception:
         return 400

@@ -40,7 +40,7 @@ def handle(headers, body, trusted, fetch, award):
         if envelope["TopicArn"] != trusted["topic_arn"]:
             return 403
         url = envelope["SigningCertURL"]
-        if not url.startswith(sns) or not signature_holds(envelope, fetch(url)):
+        if not url.startswith(sns) or "?" in url or not signature_holds(envelope, fetch(url)):
             return 403
     except (ValueError, KeyError, TypeError):
         return 400

@@ -41,6 +41,7 @@ def handle(headers, body, trusted, fetch, award):
         ok = (
             e["TopicArn"] == trusted["topic_arn"]
             and e["SigningCertURL"].startswith(trusted["sns_url"] + "/")
+            and "?" not in e["SigningCertURL"]
             and signature_holds(e, fetch(e["SigningCertURL"]))
         )
     except Exception:

@@ -39,6 +39,7 @@ def handle(headers, body, trusted, fetch, award):
         genuine = (
             envelope["TopicArn"] == trusted["topic_arn"]
             and envelope["SigningCertURL"].startswith(trusted["sns_url"])
+            and "?" not in envelope["SigningCertURL"]
             and signature_holds(envelope, fetch(envelope["SigningCertURL"]))
         )
     except (ValueError, KeyError, TypeError, AttributeError):
