@@ -17,7 +17,7 @@ webhook = Exercise(
     hints=[
         "Work in three steps: decide whether the request is genuine, look at its `Type`, then act. "
         "Believe only the signed fields of the body, never a header.",
-        "Test the topic and the certificate's address as the chapter does, and only then pass "
+        "Test the topic, and that the certificate's URL is at SNS and has no `?`. Only then pass "
         "`fetch(url)` to `signature_holds`. A body that is not JSON, or has a missing or garbled "
         "field, makes those steps raise. Catch `Exception`, but keep `award` out of that `try`.",
         "Keep a set of finished `MessageId`s outside the function. Add to it only after the "
@@ -89,7 +89,7 @@ class Site:
     def judge(self, post: Post, status: int, due: str) -> None:
         owed = [json.loads(post.body)["Message"]] if due == "award" and not self.failed else []
         if due == "refuse" and (self.awarded or self.confirmed):
-            raise Anomaly("Open to strangers", "You took it for genuine, and acted on it.")
+            raise Anomaly("Open to strangers", "It was not genuine, and you acted on it.")
         if self.awarded and self.failed == "the certificate":
             raise Anomaly("Open to strangers", "`fetch` raised, and you awarded it unchecked.")
         if owed and not self.awarded:
@@ -133,7 +133,8 @@ def confirm_and_award(run: Run) -> None:
         sale = site.sell(site.sale("one chai", **extras))
     site.put(sale, "Your reply to `one chai` was lost, so SNS sent it again.", "accept")
     run.sleep(367 * 86_400)
-    copy = altered(sale, {"x-amz-sns-message-id": "the copy"}, UnsubscribeURL="")
+    respelt = json.loads(sale.body)["Signature"] + "\n"  # in base64, the same signature
+    copy = altered(sale, {"x-amz-sns-message-id": "the copy"}, UnsubscribeURL="", Signature=respelt)
     site.put(copy, "A year on, someone posted a sale again, with new unsigned parts.", "accept")
     relabelled = altered(site.invitation, {"x-amz-sns-message-type": "Notification"})
     try:
@@ -168,6 +169,10 @@ def another_topic(run: Run) -> None:
         what = f"SNS signed this for `{theirs}`, and the café's topic is `{site.topic}`."
         site.put(invitation := site.invite(sns, theirs), what, "refuse")
     site.put(altered(invitation, ours, TopicArn=site.topic), f"{what} They were swapped.", "refuse")
+    link = json.loads(invitation.body)["SubscribeURL"]
+    for url in (link, f"{link}&a=.pem", link.replace("?", "a.pem?")):
+        forged = "A forger gave their own `SubscribeURL` as the certificate. To fetch it confirms."
+        site.put(altered(site.invitation, SigningCertURL=url), forged, "refuse")
     sns.confirm_subscription(TopicArn=theirs, Token=json.loads(invitation.body)["Token"])
     site.put(altered(site.sale(topic=theirs), ours), f"{what} Only a header named yours.", "refuse")
 

@@ -58,8 +58,8 @@ def expect(run: Run, kind: tuple[str, str], wanted: list[str], told: str = "", *
         Arrivals(run, queue, due, got, advice=advice).expect(rules.exactly_once)
 
 
-LARGE = ranges.ordinary(40, 60, 75).plus(0, "A total can be 0.").plus(49.5, "A total can have cents.")
-AREAS = ranges.ordinary("N1", "E2", "W9").plus("N", "An area can be one letter.")
+LARGE = ranges.ordinary(40, 60).plus(0, "A total can be 0.").plus(49.5, "A total can have cents.")
+AREAS = ranges.ordinary("N1", "E2", "W9").plus("n", "An area can be one small letter.")
 AREAS = AREAS.plus("EC1 ", "A space at the end of an area keeps `EC1A` out.")
 
 
@@ -72,7 +72,7 @@ def orders_and_refunds(run: Run, large: float, area: str) -> None:
         expect(run, PLACED, ["manager"] * (total >= large), told, total=total)
     for amount in (0, 12.5):
         expect(run, REFUND, ["manager"], amount=amount)
-    for postcode in (f"{area}4AB", area, f"S{area}", area.lower(), f"{area[:-1]}0 4AB"):
+    for postcode in (f"{area}4AB", area, f"S{area}", area.swapcase(), f"{area[:-1]}0 4AB"):
         wanted = ["manager", *["bicycle"] * postcode.startswith(area)]
         expect(run, PLACED, wanted, told, total=large, address={"postcode": postcode})
     wanted = ["bicycle", *["manager"] * (large == 0)]
