@@ -26,6 +26,7 @@ dead_letter_queue = Exercise(
 DAY = 86_400
 NAMES = ranges.names("photos").plus("photos-fifo", "Only `.fifo` marks a FIFO queue.")
 NAMES = NAMES.plus("videos-".ljust(79, "x") + "1", "Two long names can differ only at the start.")
+NAMES = NAMES.plus(f"photos-{'x' * 32}y{'x' * 39}1", "Long names can differ in the middle.")
 TRIES = ranges.ordinary(2, 3, 4).plus(1, "One try can be enough.").plus(1000, "SQS allows 1,000.")
 
 
@@ -79,7 +80,7 @@ def three_queues(run: Run) -> None:
 def any_names(run: Run, names: list[str], tries: int) -> None:
     for name in names:
         poison(run, name, tries)
-        poison(run, f"{name[:37]}{name[37:][-38:]}.fifo", 1)
+        poison(run, f"{name[:20]}{name[20:][-55:]}.fifo", 1)
 
 
 retry_with_backoff = Exercise(
@@ -262,13 +263,13 @@ def move(run: Run, bodies: list[str], *anywhere) -> None:
         raise Anomaly("Slow recovery", story, held.id)
 
 
-@redrive.scenario("some photos are fixed, one was uploaded twice, and short polls miss")
+@redrive.scenario("some photos are fixed, two were uploaded twice, and short polls miss")
 def some_fixed(run: Run) -> None:
     for good_polls in (1, 2, 3):
         run.fault("false-empty", actor="your code", after=good_polls, times=2)
     run.fault("partial-reply", actor="your code")
     raw = [f"photo-{number}.raw" for number in run.random.sample(range(100, 999), 32)]
-    move(run, [raw[0], "swan.png", *raw[1:], "heart.png", "swan.png", "tulip.png"])
+    move(run, [raw[0], "swan.png", *raw[1:], "heart.png", "swan.png", raw[0], "tulip.png"])
 
 
 @redrive.scenario("a power cut or a failed send, at any moment")

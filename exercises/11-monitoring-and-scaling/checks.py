@@ -1,6 +1,7 @@
 """Scenarios for chapter 11."""
 
 import json
+from itertools import product
 
 from labkit.cafe.queues import attribute, fill, make_queue, receive
 from labkit.kernel import Anomaly, Exercise, Run, Work, ranges, show
@@ -120,10 +121,10 @@ EACH = EACH.plus(75, "With quick jobs the backlog is large, and a float may not 
 
 def ask(run: Run, url: str, each: int, backlog: int, *cases: tuple[int, int]) -> None:
     """Grow the backlog. A worker finishes `each` in time. A case is `current` and the result."""
-    sqs, seconds = run.client("sqs"), run.random.randint(3, 40)
+    sqs, times = run.client("sqs"), (run.random.randint(3, 40), 49)  # 49 * (1 / 49) is under 1
     held = sum(held.state != "delayed" for held in run.lab.peek(url))
     fill(sqs, url, [f"order {n + 1}" for n in range(held, backlog)])
-    for current, right in cases:
+    for (current, right), seconds in product(cases, times):
         run.sleep(60)
         given = run.answer.call(sqs, url, current, seconds, seconds * each)
         if run.answer.calls["ReceiveMessage"]:

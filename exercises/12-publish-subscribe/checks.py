@@ -20,6 +20,7 @@ subscribe_alerts = Exercise(
 )
 
 ADDRESSES = ["baker@cafe.example", "owner+alerts@cafe.example", "007.O'Neil@Cafe.example"]
+ADDRESS = ranges.ordinary(ADDRESSES[0]).plus("+1@cafe.example", "An address can start with `+`.")
 PHONES = ["+12025550107", "+447700900123"]
 TEXTS = ranges.text("milk", words=["default"]).plus("milk " * 2000, "A report can be long.")
 
@@ -80,14 +81,18 @@ def one_straggler(run: Run) -> None:
     alert(run, [*prompt, *PHONES, landlord], headline, 'Move the "oat" milk.\n')
 
 
-@subscribe_alerts.scenario("any text", reports=ranges.several(TEXTS))
-def any_text(run: Run, reports: list[str]) -> None:
-    subscribe(run, [ADDRESSES[0], PHONES[0]], waiting=ADDRESSES[:1])
-    click_confirm(run.lab, ADDRESSES[0])
-    alert(run, [ADDRESSES[0], PHONES[0]], 'Café fridge "A\\B" '.ljust(98, "!") + " ", *reports)
+@subscribe_alerts.scenario("any text", reports=ranges.several(TEXTS), address=ADDRESS)
+def any_text(run: Run, reports: list[str], address: str) -> None:
+    subscribe(run, [address, PHONES[0]], waiting=[address])
+    click_confirm(run.lab, address)
+    alert(run, [address, PHONES[0]], 'Café fridge "A\\B" '.ljust(98, "!") + " ", *reports)
 
 
 @subscribe_alerts.scenario("any number of contacts", count=ranges.counts(page=100, batch=1))
 def any_number(run: Run, count: int) -> None:
     contacts = [f"barista.{n}@cafe.example" for n in range(count)]
     subscribe(run, contacts, waiting=contacts)
+    if count < 1000:  # two pages are enough, and each click takes time
+        for address in contacts:
+            click_confirm(run.lab, address)
+        subscribe(run, contacts, waiting=[])

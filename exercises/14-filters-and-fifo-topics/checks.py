@@ -47,7 +47,8 @@ def sort_orders(run: Run, limit: int, cases: list[tuple[str, float, str]]) -> No
 
 @filter_orders.scenario("orders around any limit", limit=ranges.integers(0, 10**9, usual=(30, 200)))
 def any_limit(run: Run, limit: int) -> None:
-    cases = [("drink", limit, "cash"), ("food", max(limit - 0.01, 0), "cash"), ("food", 0, "cash")]
+    under = max(round(limit - 0.00001, 5), 0)  # SNS compares five decimal places
+    cases = [("drink", limit, "cash"), ("food", under, "cash"), ("food", 0, "cash")]
     cases += [("drink", limit, "card"), ("cake", limit, "voucher"), ("food", 10**9, "cash")]
     sort_orders(run, limit, [*cases, ("cake", min(limit + 0.01, 10**9), "cash")])
 
@@ -165,7 +166,17 @@ def any_ids(run: Run, names: list[str]) -> None:
     shop = Shop(run, tills=1)
     for name in names:
         shop.change(name, name=name)
+        shop.change(name)
     shop.expect()
+
+
+@ordered_fan_out.scenario("an id and an item look alike when they are joined")
+def joined(run: Run) -> None:
+    shop = Shop(run, tills=1)
+    for n, mark in enumerate(["", *"-_:./|#+,;"]):
+        shop.change(f"t{n}", name=f"t{n}{mark}t{n}")
+        shop.change(f"t{n}{mark}t{n}", name=f"t{n}")
+    shop.expect({"Never delivered": "Another change has the same id and item, once joined."})
 
 
 @ordered_fan_out.scenario("any number of tills", tills=ranges.counts(most=100))

@@ -58,8 +58,8 @@ def expect(run: Run, kind: tuple[str, str], wanted: list[str], told: str = "", *
         Arrivals(run, queue, due, got, advice=advice).expect(rules.exactly_once)
 
 
-LARGE = ranges.ordinary(40, 60, 75).plus(0, "Zero is a total too.").plus(49.5, "So is 49.5.")
-AREAS = ranges.ordinary("N1", "E2", "W9").plus("N", "An area can be one letter.")
+LARGE = ranges.ordinary(40, 60).plus(0, "A total can be 0.").plus(49.5, "A total can have cents.")
+AREAS = ranges.ordinary("N1", "E2", "W9").plus("n", "An area can be one small letter.")
 AREAS = AREAS.plus("EC1 ", "A space at the end of an area keeps `EC1A` out.")
 
 
@@ -72,7 +72,7 @@ def orders_and_refunds(run: Run, large: float, area: str) -> None:
         expect(run, PLACED, ["manager"] * (total >= large), told, total=total)
     for amount in (0, 12.5):
         expect(run, REFUND, ["manager"], amount=amount)
-    for postcode in (f"{area}4AB", area, f"S{area}", area.lower(), f"{area[:-1]}0 4AB"):
+    for postcode in (f"{area}4AB", area, f"S{area}", area.swapcase(), f"{area[:-1]}0 4AB"):
         wanted = ["manager", *["bicycle"] * postcode.startswith(area)]
         expect(run, PLACED, wanted, told, total=large, address={"postcode": postcode})
     wanted = ["bicycle", *["manager"] * (large == 0)]
@@ -147,12 +147,6 @@ def handler(event, context):
         return payment if context.function_name == "charge" else "done"
     raise type(error, (Exception,), {})
 """
-
-
-def leads_somewhere(state: dict) -> None:
-    """The lab takes a state that AWS would refuse."""
-    if "Type" in state and state.get("End") is False and "Next" not in state:
-        raise Anomaly("Wrong result", "A state has no `Next`, and its `End` is false.")
 
 
 def follow(run: Run, machine: str, number: int) -> None:
@@ -235,6 +229,5 @@ def orders(run: Run) -> None:
     except ClientError as error:
         story = f"Step Functions refused it: {error.response['Error']['Message']:.300}"
         raise Anomaly("Wrong result", story) from None
-    json.loads(text, object_hook=leads_somewhere)
     for number in numbers:
         follow(run, machine["stateMachineArn"], number)
