@@ -6,6 +6,7 @@ would let an answer run code in the process that judges it.
 
 import dataclasses
 import io
+import itertools
 import pickle
 from collections import deque
 from collections.abc import Callable, KeysView, ValuesView
@@ -21,6 +22,9 @@ from botocore.client import BaseClient
 from labengine.judge import clients
 
 LARGEST_MESSAGE = 64 << 20
+_serials = itertools.count()
+_stand_ins: dict[int, SimpleNamespace] = {}
+"""In an answer's process. A `Remote` that is passed again is the same object again."""
 
 
 class Callback:
@@ -46,6 +50,7 @@ class Remote:
         names = [name for name in dir(target) if not name.startswith("_")]
         members = {name: getattr(target, name) for name in names}
         self.methods = {name: member for name, member in members.items() if callable(member)}
+        self.serial = next(_serials)
 
 
 def pack(value: Any, register: Callable[[Callable[..., Any]], int]) -> bytes:
@@ -59,7 +64,7 @@ def pack(value: Any, register: Callable[[Callable[..., Any]], int]) -> bytes:
                 case Made():
                     return "made", item.recipe
                 case Remote():
-                    return "remote", item.methods
+                    return "remote", (item.serial, item.methods)
                 case FunctionType() | MethodType() | partial() | Callback() if callable(
                     item
                 ) and not _is_pickle_helper(item):
@@ -91,8 +96,8 @@ def unpack(data: bytes, call_back: Callable[..., Any]) -> Any:
                     return clients.for_answer(service)
                 case "made", (factory, args, kwargs):
                     return pickle.loads(factory)(*args, **kwargs)
-                case "remote", methods:
-                    return SimpleNamespace(**methods)
+                case "remote", (serial, methods):
+                    return _stand_ins.setdefault(serial, SimpleNamespace(**methods))
                 case "callback", (number, name):
                     return lambda *args, **kwargs: call_back(number, name, args, kwargs)
                 case "error", (name, base, args):

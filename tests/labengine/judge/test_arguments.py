@@ -41,6 +41,21 @@ def test_functions_and_objects_stay_with_the_scenario(play, clock):
     assert till.total == 4
 
 
+def test_a_remote_that_is_passed_again_is_the_same_object(play):
+    till, results = Remote(Till()), []
+
+    def scenario(run):
+        results.extend(run.answer.call(each) for each in (till, Remote(Till()), till))
+
+    source = """
+        def f(till):
+            till.calls = getattr(till, "calls", 0) + 1
+            return till.calls, till.add(1)
+    """
+    assert play(source, scenario).status is Status.PASSED
+    assert results == [[1, 1], [1, 1], [2, 2]]
+
+
 def test_a_numpy_integer_comes_back_as_an_integer(play, clock):
     results = []
     source = """
