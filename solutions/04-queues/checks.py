@@ -1,5 +1,7 @@
 """Scenarios for chapter 4."""
 
+from botocore.exceptions import ClientError
+
 from labkit.cafe.queues import attribute, make_queue
 from labkit.kernel import Anomaly, Arrivals, Exercise, Limits, Run, Work, ranges, rules
 
@@ -69,6 +71,12 @@ def partial_reply(run: Run) -> None:
 def unreadable_orders(run: Run, error: Exception) -> None:
     bodies = orders(run, 14)
     close_up(run, [*bodies, bodies[0]], [*bodies[:10], bodies[11]], error)
+
+
+@drain_queue.scenario("a hundred orders in a row fail, in the handler's own call to AWS")
+def many_unreadable(run: Run) -> None:
+    bodies = orders(run, 102)
+    close_up(run, bodies, bodies[:-1], ClientError({"Error": {"Code": "NoSuchKey"}}, "GetObject"))
 
 
 @drain_queue.scenario("any text", bodies=ranges.several(ranges.text()))

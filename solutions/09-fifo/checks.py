@@ -3,6 +3,8 @@
 import json
 from functools import partial
 
+from botocore.exceptions import ClientError
+
 from labkit.cafe.queues import make_queue, receive
 from labkit.kernel import Anomaly, Arrivals, Exercise, Limits, Run, Work, ranges, rules, show
 
@@ -108,7 +110,7 @@ def play(run: Run, cards, seconds: int = 2, failing=(), bodies=(), error=None) -
     apply = Work(run, "apply", on=url, seconds=seconds, advice=TIMERS)
     apply.send(bodies, group=card_of)
     for place in failing:
-        apply.fail_on(bodies[place], error or RuntimeError("the ledger is busy"))
+        apply.fail_on(bodies[place], error or ClientError({}, "UpdateLedger"))
     messages = receive(sqs, url, most=10)
     messages.sort(key=lambda message: int(message["Attributes"]["SequenceNumber"]))
     job = run.answer.start(sqs, url, messages, apply)

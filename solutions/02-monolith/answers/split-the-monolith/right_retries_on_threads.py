@@ -6,9 +6,9 @@ def accounts(request, store, ask):
     if request["action"] == "list":
         return sorted(members)
     if request["action"] == "join":
-        members.add(request["customer"])
+        members.add(str(request["customer"]))
     else:
-        members.discard(request["customer"])
+        members.discard(str(request["customer"]))
     store.put("members", sorted(members))
 
 
@@ -21,14 +21,14 @@ def payments(request, store, ask):
                 pass
 
     if request["action"] == "receipt":
-        return store.get(request["order"])
+        return store.get(str(request["order"]))
     with ThreadPoolExecutor() as pool:
         members, photo = pool.map(
             ask_patiently,
             ["accounts", "images"],
             [{"action": "list"}, {"action": "photo", "drink": request["drink"]}],
         )
-    off = request["cents"] // 10 if request["customer"] in (members or []) else 0
+    off = request["cents"] // 10 if str(request["customer"]) in (members or []) else 0
     receipt = {"photo": photo, "cents": request["cents"] - off}
-    store.put(request["order"], receipt)
+    store.put(str(request["order"]), receipt)
     return receipt
