@@ -41,7 +41,7 @@ def test_functions_and_objects_stay_with_the_scenario(play, clock):
     assert till.total == 4
 
 
-def test_a_remote_that_is_passed_again_is_the_same_object(play):
+def test_a_remote_that_is_passed_again_is_the_same_object(play, clock):
     till, results = Remote(Till()), []
 
     def scenario(run):
@@ -52,7 +52,7 @@ def test_a_remote_that_is_passed_again_is_the_same_object(play):
             till.calls = getattr(till, "calls", 0) + 1
             return till.calls, till.add(1)
     """
-    assert play(source, scenario).status is Status.PASSED
+    assert play(source, scenario, clock).status is Status.PASSED
     assert results == [[1, 1], [1, 1], [2, 2]]
 
 
