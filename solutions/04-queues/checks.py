@@ -135,9 +135,9 @@ def many_orders(run: Run) -> None:
 @send_batches.scenario("entries that fail for a while")
 def passing_failures(run: Run) -> None:
     bodies = [f"{order} to go" for order in orders(run, 25)]
-    for place, times in {2: 1, 15: 2, 24: 2}.items():
+    for place, times in {2: 2, 15: 2, 24: 2}.items():
         run.fault("failed-entry", containing=bodies[place], times=times)
-    send(run, [*bodies[:5], bodies[2], *bodies[5:]])
+    send(run, [*bodies[:5], bodies[2], *bodies[5:], bodies[2]])
 
 
 @send_batches.scenario("entries that SQS will never take")

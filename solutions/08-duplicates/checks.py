@@ -130,6 +130,8 @@ def much_later(run: Run) -> None:
     (billing := Billing(run)).send(1, copies=2)
     [copy], db = receive(run.client("sqs"), billing.url), Made(database.connect, billing.path)
     billing.deliver("worker A")
+    billing.send(2**53)
+    billing.deliver("worker B")
     if database.committed(billing.path, "SELECT 1 FROM sqlite_master WHERE name != 'charged'"):
         for order in (billing.order(number, **billing.usual) for number in range(4000, 5001)):
             run.answer.call(db, copy | {"Body": json.dumps(order)}, lambda customer, cents: None)

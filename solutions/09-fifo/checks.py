@@ -2,6 +2,7 @@
 
 import json
 from functools import partial
+from string import punctuation
 
 from botocore.exceptions import ClientError
 
@@ -71,6 +72,15 @@ def caller_retries(run: Run) -> None:
 def any_ids(run: Run, ids: list[str]) -> None:
     accounts = [(f"t{n}", id, 2**53 + 1) for n, id in enumerate(ids)]
     send(run, *((id, "card-1", -5) for id in ids), *accounts)
+
+
+@fifo_accounts.scenario("two payments whose id and account read the same when they are joined")
+def joined_ids(run: Run) -> None:
+    rows = []
+    for n, mark in enumerate(["", *punctuation]):
+        for one, other in [(f"a{n}{mark}b", f"c{n}"), (f"a{n}", f"b{mark}c{n}")]:
+            rows += [(one, other, -5), (other, one, -5)]
+    send(run, *rows)
 
 
 @fifo_accounts.scenario("many accounts pay at once", count=ranges.counts(least=1))
