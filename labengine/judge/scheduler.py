@@ -17,10 +17,10 @@ def never() -> bool:
 
 
 def later(now: float, seconds: float | None) -> float:
-    """Lab time moves in whole milliseconds, and any wait takes at least one."""
+    """Lab time moves in whole milliseconds, and a wait is rounded up, so none ends early."""
     if seconds is None:
         return math.inf
-    return round(now + max(seconds, 0.001), 3) if seconds > 0 else now
+    return round(now + max(seconds + 0.00049, 0.001), 3) if seconds > 0 else now
 
 
 class Cancelled(BaseException):
