@@ -7,5 +7,5 @@ def send_transaction(sqs, queue_url, transaction):
         QueueUrl=queue_url,
         MessageBody=json.dumps(transaction),
         MessageGroupId=transaction["account"],
-        MessageDeduplicationId=transaction["account"] + ":" + transaction["id"],
+        MessageDeduplicationId=transaction["account"] + "::" + transaction["id"],
     )
