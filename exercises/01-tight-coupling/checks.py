@@ -26,19 +26,10 @@ health_check = Exercise(
 OUTAGES = [(), ("database",), ("recommendations",), ("database", "recommendations")]
 
 
-def ask_health(run: Run, down: tuple[str, ...] = (), loaded: bool = True) -> None:
-    def ping(name) -> None:
-        if name in down or name not in OUTAGES[-1]:
-            raise ConnectionError(f"app-1 can't reach {name}")
-
-    def take_order(drink="flat white") -> None:
-        story = "The health check ordered a drink. It runs all day, and a barista makes every one."
-        raise Anomaly("Unwanted change", story)
-
-    server = SimpleNamespace(menu_loaded=lambda: loaded, ping=ping, take_order=take_order)
+def expect_status(run: Run, status, down: tuple[str, ...], loaded: bool) -> None:
     facts = ["was still loading its menu"] * (not loaded) + [f"had lost `{name}`" for name in down]
     state = " and ".join(facts) or "was now in working order"
-    status, works = run.answer.call(Remote(server)), loaded and "database" not in down
+    works = loaded and "database" not in down
     run.mark(f"{state}, and said {status!r:.20}", "it", "app-1")
     story = f"app-1 {state}, and its health check said {status}, so the balancer would "
     if status == 200 and not works:
@@ -53,10 +44,18 @@ def ask_health(run: Run, down: tuple[str, ...] = (), loaded: bool = True) -> Non
 
 @health_check.scenario("a server starts, and then each outage follows each other")
 def outages(run: Run) -> None:
-    for down in OUTAGES:
-        ask_health(run, down, loaded=False)
-    for down in itertools.chain(*itertools.product(OUTAGES, repeat=2)):
-        ask_health(run, down)
+    def ping(name) -> None:
+        if name in down or name not in OUTAGES[-1]:
+            raise ConnectionError(f"app-1 can't reach {name}")
+
+    def take_order(drink="flat white") -> None:
+        story = "The health check ordered a drink. It runs all day, and a barista makes every one."
+        raise Anomaly("Unwanted change", story)
+
+    server = Remote(SimpleNamespace(menu_loaded=lambda: loaded, ping=ping, take_order=take_order))
+    for turn, down in enumerate(itertools.chain(OUTAGES, *itertools.product(OUTAGES, repeat=2))):
+        loaded = turn >= len(OUTAGES)
+        expect_status(run, run.answer.call(server), down, loaded)
 
 
 rolling_deploy = Exercise(
@@ -138,7 +137,8 @@ class Release:
         self.expect_served(name, f"{name} was registered with a version that can't take orders.")
 
     def state(self, name) -> str:
-        self.run.sleep(2)  # so that a loop with no pause gets somewhere
+        # Time passes, so that a loop with no pause gets somewhere, and a day takes 300 questions.
+        self.run.sleep(288 if self.ready_at.get(name, 0) > self.run.now + 3 else 2)
         state = self.balancer.states()[name]
         self.idle = 0 if state in ("draining", "unhealthy") else self.idle + 1
         if self.idle > 100:
@@ -169,7 +169,7 @@ class Release:
         servers = SimpleNamespace(names=lambda: list(self.apps), restart=self.restart)
         servers.test_order = lambda name: self.act(name, "sent a test order").send("/order").ok
         balancer.state, wanted = self.state, self.versions[not self.broken]
-        result = self.run.answer.call(Remote(balancer), Remote(servers), *self.versions, within=1e5)
+        result = self.run.answer.call(Remote(balancer), Remote(servers), *self.versions, within=1e7)
         for name, state in self.balancer.states().items():
             story = f"When `deploy` returned, {name} "
             if state != "healthy":
@@ -190,6 +190,6 @@ def broken_release(run: Run) -> None:
     Release(run, 2, "1.9", "1.10-RC", broken=True).play()
 
 
-@rolling_deploy.scenario("five servers, and one takes ten minutes to drain and to start")
+@rolling_deploy.scenario("five servers, and one takes a day to drain and to start")
 def slow_release(run: Run) -> None:
-    Release(run, 5, 1, 0, slowest=600).play()
+    Release(run, 5, 1, 0, slowest=86_400).play()

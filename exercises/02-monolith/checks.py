@@ -73,7 +73,7 @@ class Site:
         return self.deliver(service, request)
 
     def member(self, action: str, customer) -> None:
-        (self.members.add if action == "join" else self.members.discard)(customer)
+        (self.members.add if action == "join" else self.members.discard)(str(customer))
         reply = self.request("accounts", f"customer {customer}", action=action, customer=customer)
         rules.returns(reply, None, f"For `{action}`, as in the monolith")
 
@@ -81,7 +81,7 @@ class Site:
         order = len(self.receipts) if order is None else order
         sale = {"order": order, "customer": customer, "drink": drink, "cents": cents}
         got = self.request("payments", f"order {order}", action="pay", **sale)
-        member, self.receipts[order] = customer in self.members, got
+        member, self.receipts[order] = str(customer) in self.members, got
         due = {"cents": cents - cents // 10 * member, "photo": self.photos.get(drink)}
         for service, field, fallback in [("accounts", "cents", cents), ("images", "photo", None)]:
             if service in self.down and isinstance(got, dict) and got.get(field) != due[field]:
@@ -120,6 +120,15 @@ def outages(run: Run) -> None:
                 site.take_down(*services)
                 site.pay(7)
     site.take_down("accounts", "images")
+    site.look_up()
+
+
+@split.scenario("an id comes as 7 and as '7', which the monolith's keys make the same")
+def number_or_string(run: Run) -> None:
+    site = Site(run)
+    site.member("join", 7)
+    site.pay("7", order=7)
+    site.receipts["7"] = site.receipts[7]
     site.look_up()
 
 

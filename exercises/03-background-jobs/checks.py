@@ -132,7 +132,8 @@ level_the_burst = Exercise(
         "the email, delete the message, and then `time.sleep(1 / per_second)`.",
     ],
 )
-RATES = ranges.ordinary(4, 5, 6, 7).plus(1, "A free plan is slow.").plus(100, "A paid one is fast.")
+RATES = ranges.ordinary(4, 5).plus(1, "A free plan is slow.").plus(100, "A paid one is fast.")
+RATES = RATES.plus(70, "A pause that is rounded can come out too short.")
 
 
 def burst(run: Run, rate: int, bodies: list[str], *late: str) -> None:

@@ -1,5 +1,7 @@
 """Scenarios for chapter 4."""
 
+from botocore.exceptions import ClientError
+
 from labkit.cafe.queues import attribute, make_queue
 from labkit.kernel import Anomaly, Arrivals, Exercise, Limits, Run, Work, ranges, rules
 
@@ -71,6 +73,12 @@ def unreadable_orders(run: Run, error: Exception) -> None:
     close_up(run, [*bodies, bodies[0]], [*bodies[:10], bodies[11]], error)
 
 
+@drain_queue.scenario("a hundred orders in a row fail, in the handler's own call to AWS")
+def many_unreadable(run: Run) -> None:
+    bodies = orders(run, 102)
+    close_up(run, bodies, bodies[:-1], ClientError({"Error": {"Code": "NoSuchKey"}}, "GetObject"))
+
+
 @drain_queue.scenario("any text", bodies=ranges.several(ranges.text()))
 def any_text(run: Run, bodies: list[str]) -> None:
     close_up(run, bodies)
@@ -127,9 +135,9 @@ def many_orders(run: Run) -> None:
 @send_batches.scenario("entries that fail for a while")
 def passing_failures(run: Run) -> None:
     bodies = [f"{order} to go" for order in orders(run, 25)]
-    for place, times in {2: 1, 15: 2, 24: 2}.items():
+    for place, times in {2: 2, 15: 2, 24: 2}.items():
         run.fault("failed-entry", containing=bodies[place], times=times)
-    send(run, [*bodies[:5], bodies[2], *bodies[5:]])
+    send(run, [*bodies[:5], bodies[2], *bodies[5:], bodies[2]])
 
 
 @send_batches.scenario("entries that SQS will never take")

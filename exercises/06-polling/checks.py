@@ -72,15 +72,15 @@ class Shift:
             rules.keeps_running(self.job)
 
 
-@long_poll.scenario("a quiet morning, a rush, and then an order every three seconds", names=ONE)
-@poll_many_queues.scenario("two quiet queues, a rush, and then a steady trickle", names=TWO)
+@long_poll.scenario("a quiet morning, a rush, and then orders in ones and in tens", names=ONE)
+@poll_many_queues.scenario("two quiet queues, a rush, and then ones and tens", names=TWO)
 def morning(run: Run, names: list[str]) -> None:
     shift = Shift(run, names)
     shift.wait(33)
     for count, queue in [(1, -1), (1, 0), (run.random.randint(6, 8), -1)]:
         shift.order(count, then=47, queue=queue)
-    for _ in range(25):
-        shift.order(then=3)
+    for count, gap in [(1, 3)] * 25 + [(10, 21)] * 14:
+        shift.order(count, then=gap)
     shift.wait(45)
 
 

@@ -39,7 +39,7 @@ def allowed(call, **arguments) -> bool:
 @survive_the_weekend.scenario("an order arrives as the doors shut", hours=HOURS)
 def closure(run: Run, hours: int) -> None:
     sqs, order = run.client("sqs"), f"order {run.random.randint(2, 99)}"
-    url = make_queue(sqs, "orders")
+    url = make_queue(sqs, "orders", DelaySeconds=900 if hours == 1 else 0)
     run.answer.call(sqs, url, hours, partner := "001122334455")
     sent, kept = run.now, int(attribute(sqs, url, "MessageRetentionPeriod")) / HOUR
     if not allowed(sqs.send_message, QueueUrl=url, MessageBody=order):
@@ -48,7 +48,8 @@ def closure(run: Run, hours: int) -> None:
         story = f"The kitchen could see {order} at {clock_time(run.now - sent)}, before 2:00."
         raise Anomaly("Too fast", story + " Its customer had no time to cancel.", order)
     if not run.wait_for_message(url, 60.2) and run.lab.peek(url):
-        raise Anomaly("Too slow", f"At 3:00 the kitchen still could not see {order}.", order)
+        story = f"The queue's delay is {attribute(sqs, url, 'DelaySeconds')} s, so at 3:00 "
+        raise Anomaly("Too slow", story + f"the kitchen still could not see {order}.", order)
     story = f"The café closed for {hours} h. The queue keeps a message {kept:.5g} h, so {order} "
     run.sleep(sent + (hours + 2) * HOUR - 0.5 - run.now)
     if not run.lab.peek(url):
@@ -191,7 +192,7 @@ def failures(run: Run) -> None:
 
 SIZES = (
     ranges.ordinary("x" * 1000)
-    .plus("é" * 499 + "\x00\n", "A text can have exactly 1,000 bytes, and more once escaped.")
+    .plus("\x00" * 997 + "é\n", "A text can have exactly 1,000 bytes, and more once escaped.")
     .plus("\x00" * 1001, "A longer text can hold characters that SQS refuses, too.")
     .plus("x" * MIB, "A text can fill a message exactly, and leave no room for its wrapping.")
     .plus("🥐" * 90_000, "JSON's escapes make this character 12 bytes long.")

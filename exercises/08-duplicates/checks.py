@@ -1,6 +1,7 @@
 """Scenarios for chapter 8."""
 
 import json
+import sqlite3
 from functools import partial
 
 from labkit.cafe import database
@@ -95,11 +96,12 @@ def in_step(run: Run) -> None:
 @charge_once.scenario("charges fail, and two weeks later every order is repeated")
 def charges_fail(run: Run) -> None:
     billing, first = Billing(run), run.random.randint(2, 900)
-    for place, end in enumerate(ranges.errors().ends):
-        billing.send(first + place, error=end.value, times=3 if place == 1 else 1)
+    errors = [*(end.value for end in ranges.errors().ends), sqlite3.IntegrityError("in the ledger")]
+    for place, error in enumerate(errors):
+        billing.send(first + place, error=error, times=3 if place == 1 else 1)
         billing.finish()
     run.sleep(15 * 86_400)
-    for place in (4, 0, 1):
+    for place in (len(errors), 0, 1):
         billing.send(first + place)
     billing.finish()
 
@@ -119,6 +121,20 @@ def any_number(run: Run, numbers: list[int]) -> None:
     billing = Billing(run)
     for number in numbers:
         billing.send(number, copies=2, cents=number)
+    billing.finish()
+
+
+@charge_once.scenario("a copy comes over a thousand orders later")
+def much_later(run: Run) -> None:
+    """`charged` is that full already. A table of the answer's own is filled, in one process."""
+    (billing := Billing(run)).send(1, copies=2)
+    [copy], db = receive(run.client("sqs"), billing.url), Made(database.connect, billing.path)
+    billing.deliver("worker A")
+    billing.send(2**53)
+    billing.deliver("worker B")
+    if database.committed(billing.path, "SELECT 1 FROM sqlite_master WHERE name != 'charged'"):
+        for order in (billing.order(number, **billing.usual) for number in range(4000, 5001)):
+            run.answer.call(db, copy | {"Body": json.dumps(order)}, lambda customer, cents: None)
     billing.finish()
 
 

@@ -2,6 +2,9 @@
 
 import json
 from functools import partial
+from string import punctuation
+
+from botocore.exceptions import ClientError
 
 from labkit.cafe.queues import make_queue, receive
 from labkit.kernel import Anomaly, Arrivals, Exercise, Limits, Run, Work, ranges, rules, show
@@ -71,6 +74,15 @@ def any_ids(run: Run, ids: list[str]) -> None:
     send(run, *((id, "card-1", -5) for id in ids), *accounts)
 
 
+@fifo_accounts.scenario("two payments whose id and account read the same when they are joined")
+def joined_ids(run: Run) -> None:
+    rows = []
+    for n, mark in enumerate(["", *punctuation]):
+        for one, other in [(f"a{n}{mark}b", f"c{n}"), (f"a{n}", f"b{mark}c{n}")]:
+            rows += [(one, other, -5), (other, one, -5)]
+    send(run, *rows)
+
+
 @fifo_accounts.scenario("many accounts pay at once", count=ranges.counts(least=1))
 def many_accounts(run: Run, count: int) -> None:
     send(run, *((f"t{n}", f"card-{n}", -4) for n in range(count)))
@@ -108,7 +120,7 @@ def play(run: Run, cards, seconds: int = 2, failing=(), bodies=(), error=None) -
     apply = Work(run, "apply", on=url, seconds=seconds, advice=TIMERS)
     apply.send(bodies, group=card_of)
     for place in failing:
-        apply.fail_on(bodies[place], error or RuntimeError("the ledger is busy"))
+        apply.fail_on(bodies[place], error or ClientError({}, "UpdateLedger"))
     messages = receive(sqs, url, most=10)
     messages.sort(key=lambda message: int(message["Attributes"]["SequenceNumber"]))
     job = run.answer.start(sqs, url, messages, apply)
