@@ -208,4 +208,6 @@ def test_a_process_that_a_function_leaves_behind_ends_with_its_submission(use):
 
 def labs():
     family = psutil.Process().children(recursive=True)
-    return {p.pid for p in family if p.as_dict(["cmdline"])["cmdline"][-1:] == ["labengine.cloud"]}
+    return {
+        p.pid for p in family if "labengine.cloud" in (p.as_dict(["cmdline"])["cmdline"] or [])[-1:]
+    }
