@@ -133,7 +133,7 @@ level_the_burst = Exercise(
     ],
 )
 RATES = ranges.ordinary(4, 5).plus(1, "A free plan is slow.").plus(100, "A paid one is fast.")
-RATES = RATES.plus(70, "A pause that is rounded can come out too short.")
+RATES = RATES.plus(69, "A pause that is rounded can come out too short.")
 
 
 def burst(run: Run, rate: int, bodies: list[str], *late: str) -> None:
