@@ -145,6 +145,9 @@ def test_a_failed_check_names_the_anomaly_and_draws_it(course, page):
     expect(verdict.locator("img")).to_be_visible()
     assert verdict.locator("img").evaluate("i => i.decode().then(() => i.naturalWidth)") > 300
 
+    verdict.get_by_role("link", name="chapter 5").click()
+    expect(page.get_by_role("heading", name="Too short: the job is done twice")).to_be_in_viewport()
+
 
 def test_a_passed_check_shows_in_progress_which_links_to_the_assignment(course, page, run_labkit):
     right = catalogue.Assignment(SOLUTIONS).answer_cells()["visibility-timeout"]
