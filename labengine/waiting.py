@@ -72,15 +72,14 @@ def waiting_for_each[T](what: str, items: Iterable[T]) -> Iterator[T]:
 
 
 def terminal_line() -> Line:
-    """On standard error: a line that goes when the wait does or, in a log, one for each text."""
-    said: set[str] = set()
+    """On standard error: a line that goes when the wait does or, in a log, one for each subject."""
 
     def show(text: str, seconds: int) -> None:
         if sys.stderr.isatty():
             width = os.get_terminal_size(sys.stderr.fileno()).columns or 80
             sys.stderr.write("\r\x1b[K" + (text and f"{text} ({seconds} s)"[: width - 1]))
-        elif text and (subject := text.partition(":")[0]) not in said:
-            said.add(subject)
+        elif text and (subject := text.partition(":")[0]) not in _logged:
+            _logged.add(subject)
             sys.stderr.write(f"{subject}...\n")
         sys.stderr.flush()
 
@@ -117,6 +116,7 @@ def _forget() -> None:
     _waits, _lock, _watcher = [], threading.RLock(), None
 
 
+_logged: set[str] = set()
 _waits: list[Wait] = []
 _lock = threading.RLock()
 _watcher: threading.Thread | None = None

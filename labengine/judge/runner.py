@@ -179,6 +179,16 @@ class RealTimeRunner(Runner):
                 if self._notices == seen:
                     self._news.wait(min(0.02, deadline - self.now))
 
+    def wait(self, ready: Ready, seconds: float | None) -> bool:
+        """Here the world moves between two looks, so having once seen it true is enough."""
+        seen: object = False
+
+        def has_been_ready() -> object:
+            nonlocal seen
+            return (seen := seen or ready())
+
+        return super().wait(has_been_ready, seconds)
+
     def notify(self) -> None:
         with self._news:
             self._notices += 1

@@ -43,3 +43,11 @@ def test_in_a_hurry_the_time_passes_on_the_answers_own_clock(play):
         assert Patience(700).wait(run.answer, lambda: job.done, hurry=True)
 
     assert play(SLEEPER, scenario, clock="real").status is Status.PASSED
+
+
+def test_on_the_real_clock_a_wait_succeeds_on_what_was_true_for_a_moment(play):
+    def scenario(run):
+        looks = iter([False, True, False, False])
+        assert run.wait_until(lambda: next(looks), 60)
+
+    assert play("", scenario, clock="real").status is Status.PASSED
