@@ -37,7 +37,7 @@ group.initial.rebalance.delay.ms=150
 # Timers short enough to watch.
 group.min.session.timeout.ms=500
 log.initial.task.delay.ms=500
-log.retention.check.interval.ms=500
+log.retention.check.interval.ms=100
 log.segment.delete.delay.ms=1000
 broker.heartbeat.interval.ms=500
 broker.session.timeout.ms=4000

@@ -32,9 +32,10 @@ def examine() -> Iterator[Diagnosis]:
     except LabError as error:
         yield Diagnosis("broken", "state and logs", str(error))
         return
-    yield _lab()
     with ThreadPoolExecutor() as pool:
-        for name, trial in {name: pool.submit(_program, name) for name in PROGRAMS}.items():
+        trials = {name: pool.submit(_program, name) for name in PROGRAMS}
+        yield _lab()
+        for name, trial in trials.items():
             with waiting_for(f"{name} to say its version"):
                 found = trial.result()
             yield found
